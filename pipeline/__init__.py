@@ -1,0 +1,1 @@
+"""The job: command line, runners, graphs and the output folder."""

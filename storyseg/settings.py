@@ -1,0 +1,31 @@
+"""The choices that, with the programs, decide a model. Light to import, so that `--help` can list them."""
+
+import msgspec
+
+from storyseg.errors import UsageError
+
+METHODS = ("fused", "chains", "stokes", "pause", "noun-link", "boc-choi", "induced-ngrams", "streamsage")
+LANGUAGES = ("zh", "en")
+TOKENIZERS = ("rjieba", "jieba")
+DISTRIBUTIONS = ("half-normal", "exponential", "pareto", "gamma", "weibull", "log-normal")
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    method: str = "fused"
+    language: str | None = None  # for programs that do not state theirs; None detects it
+    tokenizer: str = "rjieba"
+    user_dictionary: tuple[str, ...] = ()  # lines in jieba's format: word [frequency] [tag]
+    distribution: str = "log-normal"
+    story_length: float | None = None  # the mean in seconds; None infers it
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (
+            ("method", self.method, METHODS),
+            ("language", self.language or LANGUAGES[0], LANGUAGES),
+            ("tokenizer", self.tokenizer, TOKENIZERS),
+            ("distribution", self.distribution, DISTRIBUTIONS),
+        ):
+            if value not in choices:
+                raise UsageError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+        if self.story_length is not None and not 1 <= self.story_length <= 86_400:
+            raise UsageError("the story length is in seconds, from 1 to 86400")
