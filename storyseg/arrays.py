@@ -1,0 +1,33 @@
+"""Array types, and the decorator for loops that numpy cannot express."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile with numba on first use, and keep the machine code on disk where there is a folder for it."""
+    options: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # a read-only install, run by a user with no home
+        return cast(Function, numba.njit(**options)(function))
+
+
+def owners(bounds: Ints) -> Ints:
+    """For groups that start at `bounds`, whose last entry is the total, the group of each member."""
+    return np.repeat(np.arange(len(bounds) - 1), bounds[1:] - bounds[:-1])
+
+
+def running_total(values: Floats | Ints | Flags) -> NDArray[Any]:
+    """Cumulative sums with a leading zero, so that a range's sum is a difference."""
+    return np.concatenate(([0], np.cumsum(values)))

@@ -1,0 +1,44 @@
+"""Find what a recogniser repeats by fault. It stays in the text, but is not evidence of anything."""
+
+import numpy as np
+
+from storyseg.arrays import Flags, Ints, compiled
+
+MIN_COPIES = 4
+MIN_LOOP_UNITS = 12
+MAX_PHRASE_UNITS = 120
+MIN_REFRAINS = 3
+_SLOTS = 4096
+
+
+def in_loops(units: Ints) -> Flags:
+    """Which units are the second or a later copy of a phrase said many times in a row."""
+    looped = np.zeros(len(units), np.bool_)
+    _mark_loops(units, np.zeros(_SLOTS, np.int64), looped)
+    return looped
+
+
+def refrains(units: Ints, bounds: Ints) -> Flags:
+    """Which sentences come back word for word several times, as an invented sign-off does."""
+    totals = np.concatenate(([0], np.cumsum(units * (units >> 3 | 1))))
+    _, sentence, copies = np.unique(totals[bounds[1:]] - totals[bounds[:-1]], return_inverse=True, return_counts=True)
+    return copies[sentence] >= MIN_REFRAINS
+
+
+@compiled
+def _mark_loops(units: Ints, last_seen: Ints, looped: Flags) -> None:
+    period = first = 0
+    for at in range(2, len(units) + 1):
+        if period and (at == len(units) or units[at] != units[at - period]):
+            while first > period and units[first - 1] == units[first - 1 - period]:
+                first -= 1
+            if at - first >= max((MIN_COPIES - 1) * period, MIN_LOOP_UNITS):
+                for unit in range(first, at - (at - first) % period):
+                    looped[unit] = True
+            period = 0
+        if at < len(units):
+            slot = (units[at] * 961 + units[at - 1] * 31 + units[at - 2]) & (_SLOTS - 1)
+            distance = at - last_seen[slot]
+            if not period and distance <= MAX_PHRASE_UNITS and units[at] == units[at - distance]:
+                period, first = distance, at
+            last_seen[slot] = at

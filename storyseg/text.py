@@ -1,0 +1,116 @@
+"""A program's text as arrays: folded characters, and the units (Chinese characters, other words) that they form."""
+
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import opencc
+
+from storyseg.arrays import Ints, compiled
+
+HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
+SPACE, OTHER, LETTER, DIGIT, HAN, STOP, PERIOD, COMMA, CLOSER, APOSTROPHE = range(10)
+_PLANE = 0x10000
+_HASH_MASK = (1 << 62) - 1
+_ENDS_WITHOUT_SPACE = frozenset("。！？，、；：”」』）》…")
+
+
+class Units(NamedTuple):
+    """The smallest spoken pieces. A Chinese character's id is its code point, a word's a hash of its letters."""
+
+    ids: Ints
+    offsets: Ints
+    lengths: Ints
+
+
+def join_utterances(texts: list[str]) -> tuple[str, Ints]:
+    """The program's text, and where each utterance starts in it, followed by the text's length."""
+    pieces = [text if text[-1:] in _ENDS_WITHOUT_SPACE else text + " " for text in texts]
+    offsets = np.zeros(len(pieces) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)), out=offsets[1:])
+    return "".join(pieces), offsets
+
+
+def fold(text: str) -> Ints:
+    """Code points in lower case, half width and Simplified script: one for each character, so offsets hold."""
+    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    return _fold_table().take(codes, mode="clip")
+
+
+def unfold(codes: Ints) -> str:
+    """Folded code points as a string."""
+    return codes.tobytes().decode("utf-16-le")
+
+
+def classify(codes: Ints) -> Ints:
+    """The class of each folded character."""
+    return _class_table().take(codes)
+
+
+def find_units(codes: Ints, classes: Ints) -> Units:
+    ids, offsets, lengths = np.empty((3, len(codes)), np.int64)
+    count = _scan_units(codes, classes, ids, offsets, lengths)
+    return Units(ids[:count].copy(), offsets[:count].astype(np.int32), lengths[:count].astype(np.int32))
+
+
+def unit_ids(text: str) -> Ints:
+    codes = fold(text)
+    return find_units(codes, classify(codes)).ids
+
+
+@compiled
+def _scan_units(codes: Ints, classes: Ints, ids: Ints, offsets: Ints, lengths: Ints) -> int:
+    count = at = 0
+    while at < len(codes):
+        first, digest = at, np.int64(codes[at])
+        at += 1
+        if LETTER <= classes[first] <= DIGIT:
+            digest = np.int64(0)
+            at = first
+            while at < len(codes) and (
+                LETTER <= classes[at] <= DIGIT
+                or (classes[at] == APOSTROPHE and at + 1 < len(codes) and classes[at + 1] == LETTER)
+            ):
+                # Numbers of one length are alike: the form of a date or a sum is what repeats.
+                digest = (digest + (48 if classes[at] == DIGIT else codes[at])) * 0x1E3779B97F4A7C15 & _HASH_MASK
+                digest ^= digest >> 29
+                at += 1
+        elif classes[first] != HAN:
+            continue
+        ids[count], offsets[count], lengths[count] = digest, first, at - first
+        count += 1
+    return count
+
+
+@cache
+def _fold_table() -> Ints:
+    table = np.arange(_PLANE, dtype=np.uint16)
+    table[0xD800:0xE000] = table[-1] = 0xFFFD  # characters past the basic plane are clipped to the last entry
+    han = "\n".join(map(chr, range(HAN_FIRST, HAN_LAST + 1)))
+    simplified = np.frombuffer(opencc.OpenCC("t2s").convert(han).encode("utf-32-le"), np.uint32)[::2]
+    table[HAN_FIRST : HAN_LAST + 1] = np.where(simplified < _PLANE, simplified, table[HAN_FIRST : HAN_LAST + 1])
+    for code in (*range(0x530), 0x3000, *range(0xFF01, 0xFF65)):
+        folded = unicodedata.normalize("NFKC", chr(code)).lower()
+        table[code] = ord(folded) if len(folded) == 1 else code
+    table[[ord("’"), ord("‘")]] = ord("'")
+    return table
+
+
+@cache
+def _class_table() -> Ints:
+    characters = np.arange(_PLANE, dtype=np.uint32).view("U1")
+    table = np.full(_PLANE, OTHER, np.uint8)
+    table[np.strings.isalpha(characters)] = LETTER
+    table[np.strings.isspace(characters)] = SPACE
+    table[HAN_FIRST : HAN_LAST + 1] = HAN
+    for members, kind in (
+        ("0123456789", DIGIT),
+        ("。!?", STOP),
+        (".", PERIOD),
+        (",、;:", COMMA),
+        ('"”」』)]》】', CLOSER),
+        ("'", APOSTROPHE),
+    ):
+        table[[ord(member) for member in members]] = kind
+    return table
