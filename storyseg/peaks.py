@@ -1,11 +1,12 @@
-"""Search over a score at each gap, and the matching by which a search is tuned."""
+"""Search over a score at each gap, and the F1 by which a search is tuned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from storyseg.arrays import Floats, Ints, running_total
 from storyseg.document import Document
+from storyseg.matching import count_hits
 
 
 def moving_average(scores: Floats, times: Floats, reach: float) -> Floats:
@@ -20,17 +21,6 @@ def ranked_peaks(scores: Floats) -> Ints:
     padded = np.concatenate(([-np.inf], scores[1:], [-np.inf]))
     peaks = np.flatnonzero((padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:])) + 1
     return peaks[np.argsort(-scores[peaks], kind="stable")]
-
-
-def count_hits(true: Sequence[float], found: Sequence[float], tolerance: float) -> int:
-    """The size of the largest one-to-one matching, within the tolerance, between two sorted lists of positions."""
-    hits = candidate = 0
-    for position in true:
-        while candidate < len(found) and position - found[candidate] > tolerance:
-            candidate += 1
-        if candidate < len(found) and found[candidate] - position <= tolerance:
-            hits, candidate = hits + 1, candidate + 1
-    return hits
 
 
 def pooled_f1(cases: Iterable[tuple[Document, Ints, Ints]]) -> tuple[float, float]:
