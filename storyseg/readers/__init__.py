@@ -1,12 +1,14 @@
-"""Transcripts of every supported format, read into `Program` records."""
+"""Transcripts of every supported format, read into `Program` records.
 
-import gzip
+To add a format, write a module with `read(text, file)` and list it in `formats.py`.
+"""
+
 import os
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
+from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection
-from storyseg.readers import jsonl
 from storyseg.readers.files import find_files, is_transcript
 from storyseg.readers.options import ReadOptions
 
@@ -14,14 +16,41 @@ __all__ = ["ReadOptions", "is_transcript", "read", "read_paths"]
 
 
 def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Program | Rejection]:
-    zipped = stream.read(2) == b"\x1f\x8b"
-    stream.seek(0)
-    yield from jsonl.read(cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if zipped else stream, source)
+    """Read one file from its raw, seekable bytes. Bad content is never raised, but yielded as rejections.
+
+    `source` is the file's canonical path or URL, which names a program that does not name itself.
+    """
+    # Imported late, since every command line imports this package for its options.
+    from storyseg.readers import jsonl
+    from storyseg.readers.input_file import InputFile, LineError
+
+    file = InputFile(stream, source, options)
+    found = False
+    try:
+        if jsonl.recognises(file):
+            results = jsonl.read(file)
+        else:
+            from storyseg.readers import formats
+
+            # A list, so that a file refused part of the way through gives no program with rows missing.
+            results = iter([file.finish(program) for program in formats.read(file)])
+        for result in results:
+            found = True
+            yield result
+        yield from file.rejections
+        if not found and not file.rejections:
+            raise UnusableInputError("the file holds no transcript" if file.head.strip() else "the file is empty")
+    except UnusableInputError as error:
+        yield Rejection(file.source, error.line if isinstance(error, LineError) else None, None, str(error))
 
 
 def read_paths(
     paths: Iterable[str | os.PathLike[str]], options: ReadOptions | None = None
 ) -> Iterator[Program | Rejection]:
+    """Read local files, folders and globs, in path order."""
     for path in find_files(paths):
-        with open(path, "rb") as stream:
-            yield from read(stream, path, options or ReadOptions())
+        try:
+            with open(path, "rb") as stream:
+                yield from read(stream, path, options or ReadOptions())
+        except OSError as error:
+            yield Rejection(path, None, None, f"the file cannot be read: {error.strerror or error}")

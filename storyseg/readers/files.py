@@ -2,9 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from storyseg.errors import UsageError
+from storyseg.errors import StorysegError, UsageError
 
 _OTHER_KINDS = """
     aac ac3 aif aiff amr ape au caf flac m4a m4b mka mp2 mp3 oga ogg opus pcm ra sph wav wma
@@ -22,16 +22,50 @@ def is_transcript(path: str) -> bool:
 
 
 def find_files(patterns: Iterable[str | os.PathLike[str]]) -> list[str]:
-    """The canonical paths of the transcripts among files, folders and globs, in order and once each."""
+    """The transcripts among files, folders and globs, in order and once each."""
     found: set[str] = set()
     for pattern in map(os.fspath, patterns):
-        matches = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
-        if not matches:
+        if not (matches := match_files(pattern)):
             raise UsageError(f"no input matches {pattern}")
-        for match in matches:
-            if not os.path.isdir(match):
-                found.add(match)
-            for folder, folders, names in os.walk(match):
-                folders[:] = [name for name in folders if not name.startswith(".")]
-                found.update(os.path.join(folder, name) for name in names)
-    return sorted({os.path.realpath(path) for path in found if is_transcript(path)})
+        found.update(filter(is_transcript, matches))
+    return sorted(found)
+
+
+def match_files(pattern: str) -> list[str]:
+    """The canonical paths of all files in a file, folder or glob. Hidden folders inside a folder are not entered."""
+    found: set[str] = set()
+    visited: set[str] = set()
+    for match in [pattern] if os.path.lexists(pattern) else _expand(pattern):
+        path = os.path.realpath(match)
+        found.update(_walk(path, visited) if os.path.isdir(path) else [path])
+    return sorted(found)
+
+
+def _expand(pattern: str) -> list[str]:
+    # Brackets in a folder that exists are part of its name, as in "news [2024]/*.srt".
+    folder = os.path.dirname(pattern)
+    while folder and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    rest = pattern[len(folder) :]
+    as_written = glob.glob(glob.escape(folder) + rest, recursive=True)
+    return as_written or glob.glob(pattern.replace("[", "[[]"), recursive=True)
+
+
+def _walk(top: str, visited: set[str]) -> Iterator[str]:
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        if folder in visited:  # links may form a loop
+            continue
+        visited.add(folder)
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                    # A dangling link is listed, to be rejected. A pipe is not, since opening it would wait for ever.
+                    if (entry.is_symlink() and not os.path.exists(path)) or entry.is_file():
+                        yield path
+                    elif entry.is_dir() and not entry.name.startswith("."):
+                        folders.append(path)
+        except OSError as error:
+            raise StorysegError(f"cannot list the folder {folder}: {error.strerror}") from None

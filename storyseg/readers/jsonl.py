@@ -1,67 +1,119 @@
-"""The product's own record, one program a line."""
+"""JSON Lines: the product's own record, one program a line, streamed."""
 
+import codecs
+import io
+import json
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from itertools import count
 
 import msgspec
 
 from storyseg.errors import UnusableInputError
-from storyseg.program import Program, Rejection, Utterance
+from storyseg.program import Program, Rejection
 from storyseg.readers import limits
-from storyseg.readers.times import complete_times, parse_seconds
+from storyseg.readers.encodings import REPLACEMENT, detect_encoding, is_wide, wrong_encoding
+from storyseg.readers.input_file import GZIP_ERRORS, InputFile, LineError, gzip_fault
+from storyseg.readers.record import Record, record_from, to_program
+
+_decode_record = msgspec.json.Decoder(Record).decode
 
 
-class _Utterance(msgspec.Struct, gc=False):
-    text: str | None
-    start: float | str | None = None
-    end: float | str | None = None
-    speaker: str | int | float | None = None
+def recognises(file: InputFile) -> bool:
+    head = file.head.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    first, _, rest = head.replace(b"\r", b"\n").partition(b"\n")
+    if file.extension not in ("jsonl", "ndjson"):
+        return first.startswith(b"{") and b'"program_id"' in first and b'"utterances"' in first and not _indented(rest)
+    if b'"program_id"' not in head and b'"utterances"' not in head and b'"start"' in first:
+        return False  # a recogniser's segments, one a line
+    return not (first.strip() in (b"{", b"[") and _indented(rest))
 
 
-class _Record(msgspec.Struct):
-    program_id: str | int
-    utterances: list[_Utterance]
-    language: str | None = None
-    series: str | int | None = None
-    aired_at: str | None = None
-    metadata: Any = None
-    story_starts: list[int] | None = None
-    story_offsets: list[int] | None = None
-    non_story_starts: list[int] | None = None
+def _indented(lines: bytes) -> bool:
+    lines = lines.lstrip(b"\n")
+    return lines.startswith((b" ", b"\t")) and b'"utterances"' not in lines.partition(b"\n")[0]
 
 
-_decode = msgspec.json.Decoder(_Record).decode
+def read(file: InputFile) -> Iterator[Program | Rejection]:
+    """Programs before a gzip file's damage are yielded, and then the fault is raised."""
+    encoding = _encoding(file)
+    last_good = 0
+    for number, line in _lines(file, encoding):
+        if number - last_good > limits.BAD_LINES_IN_A_ROW:
+            raise LineError(number, f"no program in {limits.BAD_LINES_IN_A_ROW:,} lines: the rest was not read")
+        if line is None:
+            yield Rejection(file.source, number, None, f"over the limit of {limits.LINE_BYTES:,} bytes in a line")
+        elif line.strip(b" \t\r\n\x1a"):
+            result = _read_line(line, number, file, encoding)
+            last_good = number if isinstance(result, Program) else last_good
+            yield result
 
 
-def read(stream: BinaryIO, source: str) -> Iterator[Program | Rejection]:
-    for number, line in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES), b""), 1):
-        if line.isspace():
-            continue
+def _encoding(file: InputFile) -> str:
+    if file.options.encoding:
+        return codecs.lookup(file.options.encoding).name
+    # The head may end inside a character, but a quotation mark never does.
+    encoding = detect_encoding(file.head if is_wide(file.head) else file.head.rpartition(b'"')[0])
+    return "utf-8" if encoding == "cp1252" else encoding  # it would pass any damaged line as text
+
+
+def _lines(file: InputFile, encoding: str) -> Iterator[tuple[int, bytes | None]]:
+    """Numbered lines in UTF-8, with None for one that is too long."""
+    text = None
+    if encoding != "utf-8" or b"\r{" in file.head:
+        text = io.TextIOWrapper(file.stream, encoding, errors="replace")
+
+    def read_line(size: int) -> bytes:
+        if text is None:
+            return file.stream.readline(size)
+        return text.readline(size).encode(errors="replace").replace(REPLACEMENT.encode(), b"\xff")
+
+    try:
+        for number in count(1):
+            line = read_line(limits.LINE_BYTES + 1)
+            if not line:
+                return
+            if len(line) <= limits.LINE_BYTES:
+                yield number, line.removeprefix(codecs.BOM_UTF8)
+                continue
+            skipped = len(line)
+            while line and not line.endswith(b"\n"):
+                line = read_line(limits.MIB)
+                skipped += len(line)
+                if skipped > 2 * limits.FILE_BYTES:
+                    reason = f"far over the limit of {limits.LINE_BYTES:,} bytes in a line: the rest was not read"
+                    raise LineError(number, reason)
+            yield number, None
+    except GZIP_ERRORS as error:
+        raise LineError(number, gzip_fault(error)) from None
+    except UnicodeError:  # UTF-16 without its mark
+        raise LineError(number, wrong_encoding(encoding)) from None
+    finally:
+        if text is not None and not text.closed:
+            text.detach()  # the caller owns the stream
+
+
+def _read_line(line: bytes, number: int, file: InputFile, encoding: str) -> Program | Rejection:
+    program_id = None
+    try:
+        if len(line) > limits.JSON_VALUES:
+            limits.enforce(line.count(b","), limits.JSON_VALUES, "values in a line")
         try:
-            record = _decode(line.removeprefix(b"\xef\xbb\xbf"))
-            utterances = [
-                Utterance(
-                    u.text or "",
-                    parse_seconds(u.start),
-                    parse_seconds(u.end),
-                    None if u.speaker is None else str(u.speaker),
-                )
-                for u in record.utterances
-            ]
-            complete_times(utterances)
-            series = None if record.series is None else str(record.series)
-            yield Program(
-                str(record.program_id),
-                utterances,
-                record.language,
-                series,
-                record.aired_at,
-                record.metadata,
-                record.story_starts,
-                record.story_offsets,
-                record.non_story_starts,
-                source,
-                number,
-            )
-        except (msgspec.DecodeError, UnicodeError, RecursionError, UnusableInputError) as error:
-            yield Rejection(source, number, None, str(error))
+            record = _decode_record(line)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Python's parser says where the fault is, and reads the NaN that Python writes.
+            value = json.loads(line.decode(), strict=False)
+            if isinstance(value, dict) and isinstance(value.get("program_id"), str | int):
+                program_id = str(value["program_id"])
+            record = record_from(value)
+        program_id = str(record.program_id)
+        return file.finish(to_program(record, file.options, number))
+    except UnicodeDecodeError:
+        reason = wrong_encoding(encoding)
+    except json.JSONDecodeError as error:
+        reason = f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
+    except RecursionError:
+        reason = f"over the limit of {limits.NESTING} levels of nesting"
+    except (UnusableInputError, ValueError) as error:
+        reason = str(error)
+    program_id = (program_id or "")[: limits.ID_CHARACTERS].encode(errors="replace").decode().strip() or None
+    return Rejection(file.source, number, program_id, reason)

@@ -1,13 +1,26 @@
 """How much input is accepted. A day of speech is about 1.5 million characters in 40,000 captions."""
 
+from storyseg.errors import UnusableInputError
+
 MIB = 1 << 20
 
-LINE_BYTES = 64 * MIB  # one program in JSON Lines
-FILE_BYTES = 128 * MIB  # a file that is read whole, once unzipped
-JSON_BYTES = 384 * MIB  # a cloud recogniser writes up to 125 MB for a day
-TABLE_BYTES = 512 * MIB  # a table may hold many programs
+# A file, once unzipped. JSON Lines is streamed, so only its lines are limited.
+FILE_BYTES = 256 * MIB  # a cloud recogniser writes up to 125 MB for a day
+LINE_BYTES = 64 * MIB
+LINES = 10_000_000
+JSON_VALUES = 10_000_000
+ROWS = 5_000_000
+NESTING = 100
+BAD_LINES = 1000
+BAD_LINES_IN_A_ROW = 100_000  # of JSON Lines, where each line stands alone
+
+# A program.
 CHARACTERS = 10_000_000
 UTTERANCES = 500_000
 SECONDS = 7 * 86_400
-NESTING = 100
 ID_CHARACTERS = 4096
+
+
+def enforce(amount: int, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise UnusableInputError(f"over the limit of {limit:,} {unit}")

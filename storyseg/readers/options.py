@@ -20,6 +20,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     columns: tuple[str, ...] = ()  # FIELD=HEADING, for tables and labels
     time_unit: str | None = None  # of bare numbers in tables and Whisper-like JSON; None goes by the speaking rate
     date_order: str | None = None  # "dmy" or "mdy", for air dates such as 01/02/2024
+    labels: bool = True  # False leaves a record's labels unread, so that a fault in them does not matter
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

@@ -2,43 +2,74 @@
 
 import re
 from itertools import accumulate, pairwise
-from statistics import median
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
 from storyseg.readers import limits
 
 _CLOCK = re.compile(r"(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
-_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
+_NO_TIME = ("", "na", "n/a", "nan", "none", "null")
 _SECONDS_A_BYTE = 0.06  # of UTF-8: about 5 Chinese characters or 3.3 English words a second
 
 
-def parse_seconds(value: str | float | None) -> float | None:
-    """Read 75.5, "75,5", "75.5s", "1:15.5" or "00:01:15,500". A blank is None."""
-    if not isinstance(value, str):
-        return value
-    value = value.strip()
+def parse_seconds(value: object) -> float | None:
+    """Read 75.5, "75,5", "75.5s", "1:15.5" or "00:01:15,500". A blank or NaN is None."""
+    if isinstance(value, float):
+        return value if value == value else None
+    value = "" if value is None else str(value).strip()
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if clock := _CLOCK.fullmatch(value):
         days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return round(days * 86_400 + hours * 3600 + minutes * 60 + seconds, 6)
-    if value:
+    if value.lower() not in _NO_TIME:
         raise UnusableInputError(f"{value[:40]!r} is not a time: write seconds or HH:MM:SS.mmm")
     return None
 
 
-def look_like_milliseconds(utterances: list[Utterance]) -> bool:
-    """Whether the speech would be hundreds of times too slow if the times were seconds."""
-    rates = []
-    for index in range(0, len(utterances), len(utterances) // 25 + 1):
+def guess_unit(utterances: list[Utterance]) -> str | None:
+    """Judge by the speaking rate whether times are in "s" or "ms". None if they seem to be in neither."""
+    lengths, slowness = [], []
+    for index in range(0, len(utterances), len(utterances) // 15 + 1):
         utterance = utterances[index]
         end = utterance.end
         if end is None and index + 1 < len(utterances):
             end = utterances[index + 1].start
         if utterance.start is not None and end is not None and end > utterance.start and utterance.text:
-            rates.append((end - utterance.start) / _speaking_time(utterance))
-    return bool(rates) and median(rates) > 200
+            lengths.append(end - utterance.start)
+            slowness.append(lengths[-1] / _speaking_time(utterance))
+    if not lengths:
+        return "s"
+    length, slow = (sorted(values)[len(values) // 2] for values in (lengths, slowness))
+    if length < 100 or slow < 50:
+        return "s"
+    return "ms" if slow > 200 else None
+
+
+def to_seconds(utterances: list[Utterance], unit: str | None) -> list[Utterance]:
+    """Convert the times in place from `unit`, or from the unit that they seem to be in."""
+    unit = unit or guess_unit(utterances)
+    if unit is None:
+        raise UnusableInputError("the times fit neither seconds nor milliseconds: say which with --time-unit")
+    if unit == "ms":
+        for utterance in utterances:
+            utterance.start = None if utterance.start is None else utterance.start / 1000
+            utterance.end = None if utterance.end is None else utterance.end / 1000
+    return utterances
+
+
+def in_time_order(utterances: list[Utterance]) -> list[Utterance]:
+    """Sort by start. An utterance without one stays behind the one that it followed."""
+    starts = []
+    start = 0.0
+    for utterance in utterances:
+        start = start if utterance.start is None else utterance.start
+        starts.append(start)
+    if starts == sorted(starts):
+        return utterances
+    keys = [(start, u.end != start) for start, u in zip(starts, utterances, strict=True)]
+    return [utterances[index] for index in sorted(range(len(keys)), key=keys.__getitem__)]
 
 
 def complete_times(utterances: list[Utterance]) -> None:
@@ -65,7 +96,7 @@ def complete_times(utterances: list[Utterance]) -> None:
 
 
 def _speaking_time(utterance: Utterance) -> float:
-    return len(utterance.text.encode()) * _SECONDS_A_BYTE
+    return len(utterance.text.encode(errors="replace")) * _SECONDS_A_BYTE
 
 
 def _interpolate(utterances: list[Utterance]) -> None:
@@ -75,7 +106,7 @@ def _interpolate(utterances: list[Utterance]) -> None:
     known = [(index, time) for index, time in enumerate(times) if time is not None]
     first, first_time = known[0]
     if first:
-        known.insert(0, (0, max(0.0, first_time - spoken[first])))
+        known.insert(0, (0, max(0.0, round(first_time - spoken[first], 3))))
         times[0] = known[0][1]
     last, last_time = known[-1]
     known.append((len(times), last_time + spoken[-1] - spoken[last]))

@@ -1,0 +1,180 @@
+"""Rows of a CSV, TSV or Parquet file, with their cells under the record's field names."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from storyseg.errors import UnusableInputError
+from storyseg.readers import limits
+from storyseg.readers.input_file import InputFile, LineError
+
+# A field's headings, best first, in lower case and without separators.
+_HEADINGS = {
+    "program_id": ("programid", "program", "programme", "programmeid", "recordingid", "filename", "file"),
+    "text": ("text", "transcript", "sentence", "utterance", "caption", "word"),
+    "start": ("start", "starts", "startms", "starttime", "startsec", "startseconds",
+              "begin", "from", "times", "time", "timestamp"),
+    "end": ("end", "ends", "endms", "endtime", "endsec", "endseconds", "stop", "to"),
+    "speaker": ("speaker",),
+    "language": ("language",),
+    "series": ("series",),
+    "aired_at": ("airedat",),
+    "metadata": ("metadata",),
+    "utterance_index": ("utteranceindex",),
+    "char_offset": ("charoffset",),
+    "kind": ("kind",),
+    "story_starts": ("storystarts", "storystart"),
+    "utterances": ("utterances",),
+}  # fmt: skip
+_DELIMITERS = "\t,;|"
+_TITLE_ROWS = 30
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+
+
+@dataclass
+class Table:
+    headings: dict[str, str]  # each field that is present, and its heading without case or separators
+    rows: Iterator[tuple[int, dict[str, Any] | None]]  # by line; None for a row that was rejected
+
+
+def is_parquet(file: InputFile) -> bool:
+    return file.head.startswith(b"PAR1") or (file.extension == "parquet" and bool(file.head))
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def _find_columns(header: list[str], file: InputFile) -> dict[str, int]:
+    named = {field: _plain(heading) for field, _, heading in (each.partition("=") for each in file.options.columns)}
+    plain = [_plain(heading) for heading in header]
+    columns = {field: plain.index(heading) for field, heading in named.items() if heading in plain}
+    for field, headings in _HEADINGS.items():
+        free = [heading for heading in headings if heading in plain and heading not in named.values()]
+        if free and field not in columns:
+            columns[field] = plain.index(free[0])
+    return columns
+
+
+def _headings(header: list[str], columns: dict[str, int], file: InputFile, needed: tuple[str, ...]) -> dict[str, str]:
+    plain = [_plain(heading) for heading in header]
+    if not any(field in columns for field in needed):
+        raise UnusableInputError(
+            f"the table has no {needed[0]} column among {', '.join(header)[:200]!r}: "
+            f"name it with --column {needed[0]}=HEADING"
+        )
+    if needed[0] == "text" and "storyid" in plain and "modelid" in plain:
+        raise UnusableInputError("the table holds the stories of an earlier run, not a transcript")
+    for index in columns.values():
+        if plain.count(plain[index]) > 1:
+            raise UnusableInputError(f"two columns are headed {header[index]!r}: rename one")
+    # A mistyped heading must not pass for a table without times. Whisper's own tables may lie in the same folder.
+    if needed[0] == "text" and plain != ["start", "end", "text"]:
+        for field, _, heading in (each.partition("=") for each in file.options.columns):
+            if field not in columns and field not in ("utterance_index", "char_offset", "kind"):
+                raise UnusableInputError(f"the table has no column {heading!r}, which --column names")
+    return {field: plain[index] for field, index in columns.items()}
+
+
+def find_header(lines: list[str], file: InputFile, needed: str) -> tuple[int, str, list[str], dict[str, int]]:
+    """The line index, delimiter, cells and fields of the row that reads best as a header. Titles may lie above it."""
+    candidates = []
+    for index, line in islice(((index, line) for index, line in enumerate(lines) if line.strip()), _TITLE_ROWS):
+        for delimiter in _DELIMITERS:
+            header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            columns = _find_columns(header, file)
+            merit = (needed in columns, len(columns), -index, len(header), delimiter == "\t")
+            candidates.append((merit, (index, delimiter, header, columns)))
+        if max(merit for merit, _ in candidates)[:2] >= (True, 2):
+            break
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def text_table(text: str, file: InputFile, needed: str) -> Table:
+    lines = text.split("\n")
+    limits.enforce(len(lines), limits.ROWS, "rows in a table")
+    index, delimiter, header, columns = find_header(lines, file, needed)
+    if len(header) == 1 and file.extension == "csv":
+        delimiter = ","
+    try:
+        headings = _headings(header, columns, file, (needed,))
+    except UnusableInputError as error:
+        raise LineError(index + 1, str(error)) from None
+    return Table(headings, _text_rows(lines, index, delimiter, header, columns, file))
+
+
+def _text_rows(
+    lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int], file: InputFile
+) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS))
+    quoting = csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(lines[top:]) else csv.QUOTE_MINIMAL
+    position = top + 1
+    while position < len(lines):
+        first = position
+        remaining = (f"{lines[index]}\n" for index in range(first, len(lines)))
+        reader = csv.reader(remaining, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                line, position = position + 1, first + reader.line_num
+                if cells == header or not "".join(cells).strip():
+                    continue
+                if len(cells) <= columns.get("text", 0) or "".join(cells[len(header) :]).strip():
+                    file.reject_line(line, f"the row has {len(cells)} cells, and the header {len(header)}")
+                    yield line, None
+                    continue
+                cells += [""] * (len(header) - len(cells))
+                yield line, {field: cells[index].strip() for field, index in columns.items()}
+        except csv.Error as error:
+            # An unclosed quotation mark swallows the rows after it, so start again at the next line.
+            position += 1
+            file.reject_line(position, f"the row's quotation marks do not pair up ({error})")
+            yield position, None
+
+
+def _quotes_are_text(lines: list[str]) -> bool:
+    """Whisper writes tab-separated text as it is, whereas spreadsheets quote it."""
+    tabs = lines[0].count("\t")
+    if lines[0].startswith('"') or any(line.count("\t") != tabs for line in lines if '"' in line):
+        return False
+    opened = [cell for line in lines if '"' in line for cell in line.split("\t") if cell.startswith('"')]
+    if not all(_QUOTED_CELL.fullmatch(cell) for cell in opened):
+        return True
+    return lines[0] == "start\tend\ttext" and not any('"' in cell[1:-1] for cell in opened)
+
+
+def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def rows() -> Iterator[tuple[int, dict[str, Any] | None]]:
+        number = size = 0
+        try:
+            for batch in parquet.iter_batches(256, columns=chosen, use_threads=False):
+                size += batch.nbytes
+                limits.enforce(size, limits.FILE_BYTES, unit)
+                for cells in zip(*(batch[name].to_pylist(maps_as_pydicts="lossy") for name in chosen), strict=True):
+                    number += 1
+                    if any(cell is not None for cell in cells):
+                        yield number, dict(zip(columns, cells, strict=True))
+        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+            raise LineError(number + 1, f"the Parquet file is damaged: {error}") from None
+
+    try:
+        parquet = pq.ParquetFile(file.stream)
+        header = parquet.schema_arrow.names
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise UnusableInputError(f"the Parquet file is damaged or cut off: {error}") from None
+    columns = _find_columns(header, file)
+    headings = _headings(header, columns, file, needed)
+    chosen = [header[index] for index in columns.values()]
+    unit = "bytes in a file, once unzipped"
+    groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    used = [chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in chosen]
+    limits.enforce(parquet.metadata.num_rows, limits.ROWS, "rows in a table")
+    limits.enforce(max((chunk.num_values for chunk in used), default=0), limits.ROWS, "rows in a table")
+    limits.enforce(sum(chunk.total_uncompressed_size for chunk in used), limits.FILE_BYTES, unit)
+    return Table(headings, rows())

@@ -1,0 +1,33 @@
+"""Which encoding a file's bytes are in."""
+
+import codecs
+
+REPLACEMENT = "\ufffd"
+
+# With every encoding allowed, short Chinese files are taken for Korean or Japanese ones.
+_CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp950", "big5hkscs", "cp1252"]
+
+
+def is_wide(data: bytes) -> bool:
+    """Whether this may be UTF-16 or UTF-32, which cannot be cut at ASCII bytes."""
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.count(0, 0, 1000) > len(data[:1000]) / 10
+
+
+def detect_encoding(data: bytes) -> str:
+    if not is_wide(data):
+        # One damaged byte must not make a UTF-8 file pass for cp1252, which accepts nearly anything.
+        text = data.decode("utf-8", "replace")
+        damaged = text.count(REPLACEMENT)
+        if not damaged or len(text) - len(text.encode("ascii", "ignore")) >= 2 * damaged:
+            return "utf-8"
+        # Rows of time stamps would drown the evidence.
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_CANDIDATES).best()
+    return codecs.lookup(match.encoding).name if match else "utf-8"
+
+
+def wrong_encoding(encoding: str) -> str:
+    return f"bytes that are not {encoding} (if the file is not damaged, name its encoding with --encoding)"

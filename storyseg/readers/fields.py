@@ -1,0 +1,95 @@
+"""A program's own fields, as the record and tables spell them."""
+
+import re
+from datetime import datetime
+
+from storyseg.errors import UnusableInputError
+from storyseg.program import Program
+from storyseg.readers import limits
+
+_LANGUAGES = {
+    **dict.fromkeys(("zh", "zho", "chi", "cmn", "cn", "yue", "chinese", "mandarin", "中文", "汉语", "普通话"), "zh"),
+    **dict.fromkeys(("en", "eng", "english", "英文", "英语"), "en"),
+    **dict.fromkeys(("", "und", "auto", "unknown", "mul", "none"), None),
+}
+
+
+def language_code(name: str | None) -> str | None:
+    """Reduce "zh-CN", "cmn_Hans" or "English" to the short code. Other languages keep their first word."""
+    first = re.split(r"[-_ (]", (name or "").strip().lower(), maxsplit=1)[0]
+    return _LANGUAGES.get(first, first)
+
+
+def air_date(written: str | None, order: str | None) -> str | None:
+    """An air date in ISO 8601. `order` settles dates such as 01/02/2024."""
+    written = (written or "").strip()
+    if not written:
+        return None
+    try:
+        moment = datetime.fromisoformat(written)
+    except ValueError:
+        moment = _parse_date(written, order)
+    return moment.isoformat() if ":" in written or moment.hour or moment.minute else moment.date().isoformat()
+
+
+def _parse_date(written: str, order: str | None) -> datetime:
+    from dateutil import parser
+
+    text = re.sub(r"[年月]", "-", written[:100]).replace("日", " ")
+    year_first = re.match(r"\d{4}\D", text) is not None
+    day_first = [False] if year_first else [order == "dmy"] if order else [False, True]
+    try:
+        # Two defaults show up a date that lacks its year, month or day.
+        readings = [
+            {parser.parse(text, default, dayfirst=first, tzinfos=_named_zone) for first in day_first}
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        ]
+    except (ValueError, OverflowError):
+        readings = []
+    if not readings or readings[0] != readings[1]:
+        raise UnusableInputError(f"aired_at {written[:40]!r} is not a date: write it as 2024-01-05T19:00:00+08:00")
+    if len(readings[0]) > 1:
+        raise UnusableInputError(f"aired_at {written!r} could be day or month first: say which with --date-order")
+    return readings[0].pop()
+
+
+def _named_zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError("names such as CST stand for several zones")
+    return offset
+
+
+def check_id(program_id: str) -> str:
+    if not program_id.strip():
+        raise UnusableInputError("program_id is empty")
+    limits.enforce(len(program_id), limits.ID_CHARACTERS, "characters in a program_id")
+    return program_id
+
+
+def check_nesting(metadata: object) -> None:
+    level = [metadata]
+    for depth in range(1, limits.NESTING + 2):
+        containers = [value for value in level if isinstance(value, dict | list)]
+        if not containers:
+            return
+        limits.enforce(depth, limits.NESTING, "levels of nesting")
+        level = [inner for value in containers for inner in (value.values() if isinstance(value, dict) else value)]
+
+
+def check_labels(program: Program) -> None:
+    """Check that the labels lie inside the program, and put them in order, once each."""
+    if program.story_starts is None:
+        program.story_offsets = program.non_story_starts = None
+        return
+    offsets = program.story_offsets or [0] * len(program.story_starts)
+    if len(offsets) != len(program.story_starts):
+        raise UnusableInputError("story_offsets and story_starts differ in length")
+    places = sorted(set(zip(program.story_starts, offsets, strict=True)))
+    count = len(program.utterances)
+    for index, offset in (*places, *((index, 0) for index in program.non_story_starts or ())):
+        if not 0 <= index < count:
+            raise UnusableInputError(f"a story starts at utterance {index}, but they run from 0 to {count - 1}")
+        if offset and not 0 < offset < len(program.utterances[index].text):
+            raise UnusableInputError(f"a story starts at character {offset} of utterance {index}, which is outside it")
+    program.story_starts = [index for index, _ in places]
+    program.story_offsets = [offset for _, offset in places] if any(offsets) else None

@@ -1,0 +1,158 @@
+"""One input file: its bytes and text, the programs made from it, and the lines that could not be used."""
+
+import gzip
+import os
+import re
+import zlib
+from functools import cached_property
+from typing import BinaryIO, cast
+
+from storyseg.errors import UnusableInputError
+from storyseg.program import Program, Rejection, Utterance
+from storyseg.readers import limits, names
+from storyseg.readers.encodings import REPLACEMENT, detect_encoding, wrong_encoding
+from storyseg.readers.options import ReadOptions
+from storyseg.readers.times import complete_times
+
+GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
+
+_HEAD_BYTES = 1 << 16
+_SMALL_BYTES = 16 * limits.MIB
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTAINERS = {
+    b"PK\x03\x04": "a zip archive or an Office document: unpack it, or save it as CSV or text",
+    b"\xd0\xcf\x11\xe0": "an Office document: save it as CSV or text",
+    b"%PDF-": "a PDF document: save it as text",
+    b"{\\rtf": "an RTF document: save it as text",
+    b"BZh91AY": "compressed with bzip2: only gzip is read",
+    b"\xfd7zXZ": "compressed with xz: only gzip is read",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard: only gzip is read",
+}
+
+
+class LineError(UnusableInputError):
+    """A fault at a known line that makes the whole file unusable."""
+
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+def gzip_fault(error: Exception) -> str:
+    return "the gzip file is cut off" if isinstance(error, EOFError) else f"the gzip file is damaged ({error})"
+
+
+class InputFile:
+    def __init__(self, stream: BinaryIO, source: str, options: ReadOptions) -> None:
+        self.source = source.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
+        self.options = options
+        self.extension = names.extension(source)
+        self.rejections: list[Rejection] = []
+        self.encoding = "utf-8"
+        self.first_undecodable_line: int | None = None
+        self._zipped = stream.read(2) == b"\x1f\x8b"
+        stream.seek(0)
+        self.stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb")) if self._zipped else stream
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, as far as a damaged gzip file yields them."""
+        head = b""
+        read = getattr(self.stream, "read1", self.stream.read)
+        try:
+            while len(head) < _HEAD_BYTES and (more := read(_HEAD_BYTES - len(head))):
+                head += more
+        except GZIP_ERRORS:
+            pass  # met again, and reported, when the reader gets that far
+        self.stream.seek(0)
+        return head
+
+    def read_text(self) -> str:
+        """All of the text, with "\\n" ending every line. Undecodable bytes become U+FFFD."""
+        for signature, kind in _CONTAINERS.items():
+            if self.head.startswith(signature):
+                raise UnusableInputError(f"the file is {kind}")
+        data = self._read_bytes()
+        self.encoding = self.options.encoding or detect_encoding(data)
+        text = data.decode(self.encoding, "replace").replace("\ufeff", "").removesuffix("\x1a")
+        if "\r" in text:
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        if not text or text.isspace():
+            raise UnusableInputError("the file is empty")
+        limits.enforce(text.count("\n"), limits.LINES, "lines")
+        if len(_CONTROL.findall(text, 0, 4096)) > len(text[:4096]) / 100:
+            raise UnusableInputError("the file is binary, not text")
+        if "\x00" in text:
+            line = text.count("\n", 0, text.index("\x00")) + 1
+            raise LineError(line, "the file is damaged or binary: it holds NUL bytes")
+        if REPLACEMENT in text:  # recognisers also write this character themselves
+            try:
+                data.decode(self.encoding)
+            except UnicodeDecodeError as error:
+                self.first_undecodable_line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+        return text
+
+    def _read_bytes(self) -> bytes:
+        unit = "bytes in a file, once unzipped"
+        if not self._zipped:
+            limits.enforce(self.stream.seek(0, os.SEEK_END), limits.FILE_BYTES, unit)
+            self.stream.seek(0)
+            return self.stream.read()
+        data = bytearray()
+        try:
+            while more := cast(gzip.GzipFile, self.stream).read1(limits.MIB):
+                data += more
+                if len(data) - len(more) <= _SMALL_BYTES < len(data):
+                    # Seeking unzips without keeping anything, so a huge file is refused in little memory.
+                    limits.enforce(self.stream.seek(limits.FILE_BYTES + 1), limits.FILE_BYTES, unit)
+                    self.stream.seek(len(data))
+        except GZIP_ERRORS as error:
+            raise LineError(data.count(b"\n") + 1, gzip_fault(error)) from None
+        return bytes(data)
+
+    def reject_line(self, line: int, reason: object, program_id: str | None = None) -> None:
+        """Record a fault that leaves the rest of the file usable."""
+        if len(self.rejections) >= limits.BAD_LINES:
+            first = self.rejections[0]
+            raise LineError(first.line or line, f"over {limits.BAD_LINES:,} bad lines, the first being: {first.reason}")
+        self.rejections.append(Rejection(self.source, line, program_id, str(reason)))
+
+    def program(self, utterances: list[Utterance], recording: str | None = None, *, alone: bool = True) -> Program:
+        """A program named after this file and, unless it is alone in it, after its recording."""
+        metadata = None if recording is None else {"recording": recording}
+        program_id = self.source if alone else f"{self.source}#{recording}"
+        aired_at = names.date_in(recording or "") or (names.date_in(names.file_name(self.source)) if alone else None)
+        return Program(program_id, utterances, aired_at=aired_at, metadata=metadata)
+
+    def finish(self, program: Program) -> Program | Rejection:
+        """What every program goes through, whatever its format."""
+        try:
+            self._check_text(program)
+            complete_times(program.utterances)
+        except UnusableInputError as error:
+            line = error.line if isinstance(error, LineError) else program.line
+            return Rejection(self.source, line, program.program_id, str(error))
+        program.source = self.source
+        program.series = program.series or self._series
+        return program
+
+    @cached_property
+    def _series(self) -> str | None:
+        part = self.options.series_from_path
+        return names.series_in(self.source, part) if part else self.options.series or None
+
+    def _check_text(self, program: Program) -> None:
+        limits.enforce(len(program.utterances), limits.UTTERANCES, "utterances in a program")
+        texts = [utterance.text for utterance in program.utterances]
+        characters = sum(map(len, texts))
+        limits.enforce(characters, limits.CHARACTERS, "characters in a program")
+        if not any(map(str.strip, texts)):
+            raise UnusableInputError("the program has no text")
+        if self.first_undecodable_line is None:
+            return
+        lost = sum(text.count(REPLACEMENT) for text in (program.program_id, *texts))
+        if lost > 3 + characters / 1000 or lost > characters / 10:
+            raise LineError(self.first_undecodable_line, wrong_encoding(self.encoding))
+        if lost:
+            reason = f"{wrong_encoding(self.encoding)}; the program was kept, with {REPLACEMENT} in their place"
+            self.reject_line(self.first_undecodable_line, reason, program.program_id)

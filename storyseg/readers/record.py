@@ -1,0 +1,89 @@
+"""The product's own record, with the liberties that users take when they write it."""
+
+from typing import Any
+
+import msgspec
+
+from storyseg.errors import UnusableInputError
+from storyseg.program import Program, Utterance
+from storyseg.readers import fields
+from storyseg.readers.options import ReadOptions
+from storyseg.readers.times import guess_unit, parse_seconds, to_seconds
+
+_Name = str | int | float | None
+
+
+class _Utterance(msgspec.Struct, gc=False):
+    text: str | None
+    start: float | str | None = None
+    end: float | str | None = None
+    speaker: _Name = None
+
+
+class Record(msgspec.Struct):
+    program_id: str | int
+    utterances: list[_Utterance]
+    language: str | None = None
+    series: _Name = None
+    aired_at: str | int | None = None
+    metadata: Any = None
+    story_starts: Any = None  # checked only if labels are wanted
+    story_offsets: Any = None
+    non_story_starts: Any = None
+
+
+def record_from(value: object) -> Record:
+    """The record in already parsed data."""
+    try:
+        record = msgspec.convert(value, Record)
+        fields.check_nesting(record.metadata)
+        msgspec.json.encode(record)  # finds lone surrogates, which Parquet cannot hold
+    except msgspec.ValidationError as error:
+        raise UnusableInputError(f"not a program record: {error}") from None
+    except UnicodeEncodeError:
+        raise UnusableInputError("the text holds half of a surrogate pair, which is no character") from None
+    return record
+
+
+def to_program(record: Record, options: ReadOptions, line: int | None) -> Program:
+    """Utterances keep their order and number, since boundaries refer to them."""
+    utterances = [
+        Utterance(
+            utterance.text or "",
+            parse_seconds(utterance.start) if isinstance(utterance.start, str) else utterance.start,
+            parse_seconds(utterance.end) if isinstance(utterance.end, str) else utterance.end,
+            None if utterance.speaker is None else name_from(utterance.speaker),
+        )
+        for utterance in record.utterances
+    ]
+    if options.time_unit is None and guess_unit(utterances) == "ms":
+        raise UnusableInputError("the times look like milliseconds: write seconds, or say which with --time-unit")
+    fields.check_nesting(record.metadata)
+    program = Program(
+        program_id=fields.check_id(str(record.program_id)),
+        utterances=to_seconds(utterances, options.time_unit or "s"),
+        language=fields.language_code(record.language),
+        series=name_from(record.series),
+        aired_at=fields.air_date(name_from(record.aired_at), options.date_order),
+        metadata=record.metadata,
+        line=line,
+    )
+    if options.labels:
+        for name in ("story_starts", "story_offsets", "non_story_starts"):
+            setattr(program, name, whole_numbers(getattr(record, name), name))
+        fields.check_labels(program)
+    return program
+
+
+def whole_numbers(value: object, name: str) -> list[int] | None:
+    try:
+        return None if value is None else msgspec.convert(value, list[int], strict=False)
+    except msgspec.ValidationError:
+        raise UnusableInputError(f"{name} is not a list of whole numbers") from None
+
+
+def name_from(value: object) -> str | None:
+    """A speaker's or show's name. Data frames turn 1 into 1.0, and a missing name into NaN."""
+    if isinstance(value, float):
+        return None if value != value else str(value).removesuffix(".0")
+    return None if value is None else str(value).strip() or None

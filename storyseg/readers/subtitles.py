@@ -1,0 +1,98 @@
+"""SRT and WebVTT, which differ only in what lies between their captions."""
+
+import re
+from collections.abc import Iterator
+
+from storyseg.errors import UnusableInputError
+from storyseg.program import Program
+from storyseg.readers import limits
+from storyseg.readers.captions import Caption, to_utterances
+from storyseg.readers.input_file import InputFile
+
+_TIME = r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*(?:--?|[–—]+) ?>\s*{_TIME}(?:\s|$)")
+_BROKEN_TIMING = re.compile(r"\s*-?\d\w*:\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
+_WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT")
+
+
+def recognises(head: str) -> bool:
+    return head.startswith("WEBVTT") or any(_TIMING.match(line) for line in head.split("\n", 10)[:10])
+
+
+def read(text: str, file: InputFile) -> Iterator[Program]:
+    lines = text.split("\n")
+    webvtt = text.lstrip().startswith("WEBVTT") or file.extension == "vtt"
+    timings = [
+        (index, timing)
+        for index, line in enumerate(lines)
+        if ":" in line and ((timing := _TIMING.match(line)) or _BROKEN_TIMING.match(line[:100]))
+    ]
+    if not any(timing for _, timing in timings):
+        raise UnusableInputError("no caption found: expected lines such as 00:00:01,000 --> 00:00:04,000")
+    limits.enforce(len(timings), limits.UTTERANCES, "utterances in a program")
+    opening = [line.strip() for line in lines[: timings[0][0]] if line.strip()]
+    numbered = bool(opening) and opening[-1].isdigit()
+    if not webvtt and len(opening) > numbered:
+        file.reject_line(1, "the text before the first caption was left out", file.source)
+    unpadded = _milliseconds_are_unpadded([timing for _, timing in timings if timing])
+
+    captions = []
+    start = end = 0.0
+    for (index, timing), stop in zip(timings, [*(index for index, _ in timings[1:]), len(lines)], strict=True):
+        if timing:
+            parts = timing.groups("0")
+            start, end = _seconds(*parts[:4], unpadded), _seconds(*parts[4:], unpadded)
+        else:
+            reason = f"{lines[index].strip()[:60]!r} is not a caption's timing: its text follows the caption before"
+            file.reject_line(index + 1, reason, file.source)
+            start = end = max(start, end)
+        body = lines[index + 1 : stop]
+        if stop < len(lines):
+            _drop_next_identifier(body, numbered, webvtt)
+        captions.append(Caption(start, end, _spoken_lines(body, index + 2, webvtt, numbered, file), index + 1))
+    yield file.program(to_utterances(captions))
+
+
+def _seconds(hours: str, minutes: str, seconds: str, fraction: str, unpadded: bool) -> float:
+    scale = 1000 if unpadded else 10 ** len(fraction)
+    return ((int(hours) * 3600 + int(minutes) * 60 + int(seconds)) * scale + int(fraction)) / scale
+
+
+def _milliseconds_are_unpadded(timings: list[re.Match[str]]) -> bool:
+    """FunClip writes 70 ms as ",70", where others would mean 700 ms by it."""
+    fractions = {fraction for timing in timings for fraction in timing.group(4, 8) if fraction and fraction.strip("0")}
+    lengths = set(map(len, fractions))
+    if len(lengths) < 2 or max(lengths) != 3 or any(fraction.startswith("0") for fraction in fractions):
+        return False
+    return "," in timings[0][0] or any(fraction.endswith("0") for fraction in fractions)
+
+
+def _drop_next_identifier(body: list[str], numbered: bool, webvtt: bool) -> None:
+    """Take off the number or name that belongs to the next caption."""
+    if not body:
+        return
+    last = body[-1].strip()
+    stands_apart = len(body) > 1 and not body[-2].strip()
+    is_name = last and webvtt and stands_apart and (len(body) > 2 or not body[-2])  # YouTube opens with a space
+    if is_name or (last.isdigit() and (numbered or stands_apart)):
+        body.pop()
+    elif not last and numbered and len(body) > 2 and body[-2].strip().isdigit() and not body[-3].strip():
+        del body[-2:]  # a double-spaced file
+
+
+def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool, file: InputFile) -> list[str]:
+    spoken: list[str] = []
+    after_blank = skipping = False
+    for number, line in enumerate(body, first_line):
+        line = line.strip()
+        if not line:
+            after_blank, skipping = number > first_line or not body[0], False
+            continue
+        if after_blank and webvtt and _WEBVTT_BLOCK.match(line):
+            skipping = True
+        elif after_blank and numbered and spoken and line.isdigit():
+            file.reject_line(number, f"caption {line[:20]} has no timing, or the file is cut off", file.source)
+        elif not skipping:
+            spoken.append(line)
+        after_blank = False
+    return spoken

@@ -1,0 +1,168 @@
+"""A table with a row for each utterance, of one program or of many."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from storyseg.errors import UnusableInputError
+from storyseg.program import Program, Utterance
+from storyseg.readers import columns, fields
+from storyseg.readers.input_file import InputFile
+from storyseg.readers.record import name_from, record_from, to_program, whole_numbers
+from storyseg.readers.times import in_time_order, parse_seconds, to_seconds
+from storyseg.readers.words import group_words
+
+_PROGRAM_FIELDS = ("language", "series", "aired_at", "metadata")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+
+def recognises(head: str, file: InputFile) -> bool:
+    """Spreadsheets save tables as .txt too."""
+    lines = [line for line in head.split("\n", 5)[:5] if len(line) < 500 and line.strip()]
+    if not any(mark in line for line in lines for mark in "\t,;|"):
+        return False
+    found = columns.find_header(lines, file, "text")[3]
+    return "text" in found and ("start" in found or "program_id" in found)
+
+
+def read(text: str, file: InputFile) -> Iterator[Program]:
+    return _programs(columns.text_table(text, file, "text"), file)
+
+
+def read_parquet(file: InputFile) -> Iterator[Program]:
+    table = columns.parquet_table(file, ("text", "utterances"))
+    if "utterances" not in table.headings:
+        yield from _programs(table, file)
+        return
+    for line, row in table.rows:  # whole records, a row each
+        try:
+            yield to_program(record_from(_as_json(row)), file.options, line)
+        except UnusableInputError as error:
+            file.reject_line(line, error, name_from((row or {}).get("program_id")))
+
+
+def _as_json(value: object) -> Any:
+    return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
+
+
+def _programs(table: columns.Table, file: InputFile) -> Iterator[Program]:
+    has_ids = "program_id" in table.headings
+    groups: dict[str | None, dict[str, list[Any]]] = {}
+    program_id = None
+    for line, row in table.rows:
+        if row is not None and has_ids:
+            program_id = name_from(row["program_id"])
+        if has_ids and program_id is None:
+            if row is not None:
+                file.reject_line(line, "the row has no program_id")
+            continue
+        if program_id not in groups:
+            groups[program_id] = {name: [] for name in (*table.headings, "line")}
+        for name, cells in groups[program_id].items():  # a rejected row stays, empty, to keep the numbering
+            cells.append(line if name == "line" else row and row[name])
+    for program_id, group in groups.items():
+        try:
+            program = _program(group, program_id, table, file)
+        except UnusableInputError as error:
+            file.reject_line(group["line"][0], error, program_id or file.source)
+            continue
+        if len(groups) == 1:
+            program.aired_at = program.aired_at or file.program([]).aired_at
+        yield program
+
+
+def _program(group: dict[str, list[Any]], program_id: str | None, table: columns.Table, file: InputFile) -> Program:
+    rows = _utterances(group, program_id or file.source, table, file)
+    if "utterance_index" in group and None not in (order := [parse_seconds(cell) for cell in group["utterance_index"]]):
+        utterances = [rows[index] for index in sorted(range(len(rows)), key=lambda index: order[index] or 0)]
+    else:
+        utterances = in_time_order(rows)
+    first = {
+        name: next((cell for cell in group.get(name, ()) if cell not in (None, "")), None) for name in _PROGRAM_FIELDS
+    }
+    program = Program(
+        program_id=fields.check_id(program_id or file.source),
+        utterances=utterances,
+        language=fields.language_code(name_from(first["language"])),
+        series=name_from(first["series"]),
+        aired_at=fields.air_date(name_from(first["aired_at"]), file.options.date_order),
+        metadata=_metadata(first["metadata"]),
+        line=group["line"][0],
+    )
+    if table.headings["text"] == "word":
+        program.utterances = group_words(utterances)
+    elif "story_starts" in group and file.options.labels:
+        program.story_starts = _story_starts(group["story_starts"], rows, utterances)
+        fields.check_labels(program)
+    return program
+
+
+def _utterances(group: dict[str, list[Any]], program_id: str, table: columns.Table, file: InputFile) -> list[Utterance]:
+    blank = [None] * len(group["line"])
+    written = group.get("start", blank) + group.get("end", blank)
+    times = without_digit_groups(written)
+    utterances = []
+    for line, text, speaker, start, end in zip(
+        group["line"], group["text"], group.get("speaker", blank), times, times[len(blank) :], strict=False
+    ):
+        utterance = Utterance(text if isinstance(text, str) else _text(text), speaker=name_from(speaker))
+        try:
+            utterance.start, utterance.end = parse_seconds(start), parse_seconds(end)
+        except UnusableInputError as error:
+            file.reject_line(line, f"{error}; the row's text was kept", program_id)
+        utterances.append(utterance)
+    heading = table.headings.get("start", table.headings.get("end", ""))
+    if any(":" in str(time) or str(time).endswith("s") for time in written[:3]):
+        return utterances
+    return to_seconds(utterances, "ms" if heading.endswith("ms") else file.options.time_unit)
+
+
+def without_digit_groups(cells: list[Any]) -> list[Any]:
+    """Take the thousands separator out of a column of numbers, where its other numbers show that it is one."""
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    for mark in ",. '’\u00a0\u202f":
+        marked = [text for text in texts if mark in text]
+        if not marked or not all((match := _GROUPED.fullmatch(text)) and match[1] == mark for text in marked):
+            continue
+        # 1,234 alone could be a decimal, but not beside 620 or 5.5.
+        others = (text for text in texts if mark not in text)
+        if mark not in ",." or any(len(text) > 7 for text in marked) or any(len(text) > 2 for text in others):
+            return [cell.replace(mark, "") if isinstance(cell, str) else cell for cell in cells]
+    return cells
+
+
+def _text(cell: object) -> str:
+    if not isinstance(cell, bytes):
+        return name_from(cell) or ""
+    try:
+        return cell.decode()
+    except UnicodeDecodeError:
+        raise UnusableInputError("the text column holds bytes that are not UTF-8") from None
+
+
+def _metadata(cell: object) -> Any:
+    """CSV can only hold an object as JSON text."""
+    try:
+        value = msgspec.json.decode(cell) if isinstance(cell, str) and cell.startswith(("{", "[")) else _as_json(cell)
+    except (msgspec.DecodeError, RecursionError):
+        return cell
+    fields.check_nesting(value)
+    return value
+
+
+def _story_starts(cells: list[Any], rows: list[Utterance], utterances: list[Utterance]) -> list[int] | None:
+    """The record's list, repeated in each row, or a mark in each row that opens a story."""
+    first = _metadata(cells[0])
+    if isinstance(first, list):
+        return whole_numbers(first, "story_starts")
+    marks = [(name_from(cell) or "").lower() for cell in cells]
+    if unknown := set(marks) - {"", "0", "false", "no", "1", "true", "yes", "x"}:
+        raise UnusableInputError(f"story_start holds {min(unknown)[:40]!r}: write 1 in each row that opens a story")
+    opening = {id(row) for row, mark in zip(rows, marks, strict=True) if mark in ("1", "true", "yes", "x")}
+    return (
+        [index for index, utterance in enumerate(utterances) if id(utterance) in opening or not index]
+        if opening
+        else None
+    )
