@@ -1,0 +1,105 @@
+"""The `storyseg` command."""
+
+import argparse
+import gc
+import importlib
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import storyseg
+from pipeline import beam_options
+from pipeline.imports import hidden
+from pipeline.progress import say
+from storyseg.errors import StorysegError, UsageError
+
+# Each is a module in pipeline/commands.
+COMMANDS = {
+    "segment": "cut transcripts into stories, and keep a folder of Parquet tables up to date",
+    "fit": "fit a model on transcripts, using their story starts where they have them",
+    "evaluate": "score an output folder against true story starts",
+    "report": "write a static site that shows an output folder",
+    "export": "write an output folder's stories as JSON Lines or WebVTT chapters",
+}
+_EPILOG = """\
+a first run:
+  storyseg segment transcripts/ --output out
+  storyseg report out --output site
+
+exit status: 0 done; 1 failed; 2 wrong call, or no input matched; 3 done, but some input was rejected"""
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def console() -> NoReturn:
+    """The entry point, with the settings that belong to a process of our own."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
+    gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if not os.environ.get("STORYSEG_DEBUG"):
+        # Beam logs each failure that it also raises, and each optional package that it misses.
+        logging.disable(logging.ERROR)
+    status = main()
+    gc.freeze()  # spares the interpreter a last search for cycles
+    sys.exit(status)
+
+
+def main(argv: list[str] | None = None) -> int:
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        if getattr(args, "runner", "local") != "local":
+            return args.run(args)
+        with hidden("pandas"):  # pyarrow would load it for its first array
+            return args.run(args)
+    except KeyboardInterrupt:
+        say("storyseg: interrupted")
+        return 1
+    except Exception as error:
+        if os.environ.get("STORYSEG_DEBUG"):
+            raise
+        return _explain(error)
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="storyseg",
+        description=storyseg.__doc__,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"storyseg {storyseg.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parsers = {
+        name: commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        for name, purpose in COMMANDS.items()
+    }
+    if not argv or argv[0] not in COMMANDS:
+        return parser.parse_args(argv)
+    command, module = parsers[argv[0]], importlib.import_module(f"pipeline.commands.{argv[0]}")
+    command.allow_abbrev = False
+    module.add_arguments(command)
+    ours, beams, values = beam_options.split(argv[1:], command._option_string_actions)
+    args = command.parse_intermixed_args(ours)
+    args.run, args.beam_arguments, args.beam_options = module.run, beams, values
+    return args
+
+
+def _explain(error: BaseException) -> int:
+    """Prints a failure as one line, and returns the exit status."""
+    while getattr(error, "_tagged_with_step", False) and error.__context__:  # Beam's copy of the real exception
+        error = error.__context__
+    if isinstance(error, StorysegError):
+        message = str(error)
+    elif isinstance(error, OSError):
+        message = f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror or error)
+    else:
+        message = f"{type(error).__name__}: {error} (STORYSEG_DEBUG=1 shows the traceback)"
+    say(f"storyseg: {message}")
+    return 2 if isinstance(error, UsageError) else 1

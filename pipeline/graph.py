@@ -1,0 +1,57 @@
+"""The job's Beam graph.
+
+It is one straight line that carries only the names of files, since forks, side outputs and several ends
+go wrong in silence on some runners, and the local one holds every stage's data in memory.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import apache_beam as beam
+
+from pipeline.job import Job
+from pipeline.stages import assign, fit, plan_stage, read, run_task, segment
+from storyseg.statistics import Statistics
+from transforms.fitting import StatisticsFn
+from transforms.tasks import Barrier, Mapper, Spread
+
+
+def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | None) -> None:
+    """`partitions` is for runners that keep the number they start with; `mapper` runs tasks in the runner's stead."""
+
+    def stage(name: str, plan: Callable[..., list[str]], run: Callable[[Job, str], Any]) -> beam.PTransform:
+        planning = f"Plan{name}" >> beam.FlatMap(plan_stage, plan, job)
+        return planning | name >> Spread(functools.partial(run_task, run, job), mapper)
+
+    steps = (
+        pipeline
+        | beam.Create(range(partitions), reshuffle=False)
+        | "Start" >> Barrier()
+        | "Read" >> stage("Read", read.plan, read.run)
+        | "AllRead" >> Barrier()
+    )
+    if job.model_id is not None:
+        _ = steps | "Segment" >> stage("Segment", assign.plan, segment.run)
+        return
+    _ = (
+        steps
+        | "Analyse" >> stage("Analyse", assign.plan, fit.run)
+        | "Combine" >> beam.CombineGlobally(_StoredStatisticsFn(job)).without_defaults()
+        | "Segment" >> stage("Segment", fit.finish, segment.run)
+    )
+
+
+class _StoredStatisticsFn(StatisticsFn):
+    """Takes names, so that a runner which gathers its inputs in one place still holds one part's at a time."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def create_accumulator(self) -> Statistics:
+        return fit.empty_statistics(self._job)
+
+    def add_input(self, accumulator: Statistics, name: Any) -> Statistics:
+        if name is not None:
+            accumulator.merge(fit.load_statistics(self._job, name))
+        return accumulator

@@ -1,0 +1,45 @@
+"""Running on a dask.distributed cluster."""
+
+import argparse
+from typing import Any
+
+from pipeline.job import Job
+from pipeline.progress import say, showing
+from pipeline.runners.base import Runner
+from pipeline.storage import is_url
+from storyseg.errors import StorysegError, UsageError
+
+
+class DaskRunner(Runner):
+    def __init__(self, args: argparse.Namespace) -> None:
+        super().__init__(args)
+        self.name = "dask"
+        try:
+            import distributed
+        except ImportError:
+            raise UsageError("--runner dask needs the dask extra: pip install '.[dask]'") from None
+        options = self.beam_options
+        address = {name: options[name] for name in ("address", "scheduler_file", "timeout") if options.get(name)}
+        if not address.keys() - {"timeout"}:
+            raise UsageError("--runner dask needs the scheduler's address: --dask_client_address tcp://HOST:PORT")
+        try:
+            with distributed.Client(**address) as client:
+                workers = len(client.nthreads())
+        except (OSError, ValueError) as error:
+            raise StorysegError(f"cannot reach the Dask scheduler: {error}") from None
+        if not workers:
+            say("the Dask cluster has no workers yet: the job will wait for them")
+        self.workers = args.workers or workers or self.workers
+
+    def run(self, job: Job, weight: int) -> None:
+        from apache_beam.runners.dask.dask_runner import DaskRunner
+
+        # A bag keeps the number of partitions that it starts with, and by default it would start with one.
+        stated = self.beam_options.get("npartitions") or self.beam_options.get("partition_size")
+        options: dict[str, Any] = {} if stated else {"partition_size": 1}
+        with showing(job.progress, every_s=5 if is_url(job.scratch) else 0.5):
+            result: Any = self.pipeline(job, DaskRunner(), **options).run()
+            try:
+                self.wait(result)
+            finally:
+                result.client.close()

@@ -1,0 +1,32 @@
+"""The steps of the job as plain functions, without Beam. Each plans tasks or does one, and may be repeated."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from pipeline.job import Job
+
+_NO_TASK = ""  # keeps a stage without work from ending the graph early
+_one_at_a_time = threading.Lock()  # a cluster's workers may have threads, and the tokenizers keep state
+
+
+def plan_stage(combined: object, plan: Callable[..., list[str]], job: Job) -> list[str]:
+    _limit_threads()
+    return (plan(job) if combined is None else plan(job, combined)) or [_NO_TASK]
+
+
+def run_task(run: Callable[[Job, str], Any], job: Job, task: str) -> Any:
+    _limit_threads()
+    with _one_at_a_time:
+        return None if task == _NO_TASK else run(job, task)
+
+
+@functools.cache
+def _limit_threads() -> None:
+    """For a cluster's workers, whose environment the command cannot set."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import threadpoolctl
+
+        threadpoolctl.threadpool_limits(1)
