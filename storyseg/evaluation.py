@@ -12,6 +12,7 @@ import numpy as np
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.matching import match_closely
 from storyseg.program import Program
+from storyseg.results import Results
 
 Place = tuple[int, int]  # utterance_index, char_offset
 
@@ -92,6 +93,16 @@ def judge(program: Program, boundaries: Iterable[Place]) -> Judgement:
         sorted(place for j, place in enumerate(found) if j not in hit),
         sorted(place for i, place in enumerate(true) if i not in met),
     )
+
+
+def found_boundaries(results: Results) -> dict[str, list[Place]]:
+    """An output folder's boundaries. Every program in it has an entry, also one of a single story."""
+    ids = results.dataset("programs").to_table(columns=["program_id"])["program_id"].to_pylist()
+    found: dict[str, list[Place]] = {program_id: [] for program_id in ids}
+    for batch in results.dataset("boundaries").to_batches(columns=["program_id", "utterance_index", "char_offset"]):
+        for program_id, index, offset in zip(*batch.to_pydict().values(), strict=True):
+            found.setdefault(program_id, []).append((index, offset))
+    return found
 
 
 def tdt_cost(miss_rate: float, false_alarm_rate: float) -> float:
