@@ -42,6 +42,9 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
             raise UnusableInputError("the file holds no transcript" if file.head.strip() else "the file is empty")
     except UnusableInputError as error:
         yield Rejection(file.source, error.line if isinstance(error, LineError) else None, None, str(error))
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        # One odd file must not end a job over a million. Failures of the storage itself are the caller's to retry.
+        yield Rejection(file.source, None, None, f"the reader failed on this file: {error!r:.200}")
 
 
 def read_paths(

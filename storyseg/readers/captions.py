@@ -24,6 +24,7 @@ _VOICE = re.compile(r"<v(?:\.[^<>\s]{0,200})?\s([^<>]{1,300})>")
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NEEDS_CLEANING = re.compile(r"[<&{\\\u200b\u200e\u200f]")
 
+_LONGEST_SHOWING = 10.0
 _CONTIGUOUS = 0.5  # seconds between captions within which the screen was not cleared
 
 
@@ -39,21 +40,45 @@ def to_utterances(captions: list[Caption]) -> list[Utterance]:
     """An utterance for each caption, except those that only repeat what is on the screen."""
     limits.enforce(len(captions), limits.UTTERANCES, "utterances in a program")
     if _NEEDS_CLEANING.search("".join([line for caption in captions for line in caption.lines])):
+        captions = _without_highlighting(captions)
         for caption in captions:
             _remove_markup(caption)
     captions = _drop_repeats(_in_order(captions))
     # A caption's end says when it left the screen. Its speech stops when the next one's starts.
     for caption, following in pairwise(captions):
-        if caption.end <= caption.start or caption.start < following.start < caption.end <= following.end:
-            caption.end = min(following.start, caption.start + 10) if caption.end <= caption.start else following.start
+        if caption.end <= caption.start:
+            caption.end = min(following.start, caption.start + _LONGEST_SHOWING)
+        elif caption.start < following.start < caption.end <= following.end:
+            caption.end = following.start
     return [Utterance(join(caption.lines), caption.start, caption.end, caption.speaker) for caption in captions]
+
+
+def _without_highlighting(captions: list[Caption]) -> list[Caption]:
+    """Whisper can show a caption once for each of its words, with that word underlined."""
+    kept: list[Caption] = []
+    shown, underlined = "", -1
+    for caption in captions:
+        text = "\n".join(caption.lines)
+        place, bare = text.find("<u>"), text.replace("<u>", "").replace("</u>", "")
+        if bare == shown and underlined >= 0 and (place > underlined or place < 0):
+            kept[-1].end = max(kept[-1].end, caption.end)
+            underlined = max(underlined, place)
+        else:
+            kept.append(caption)
+            shown, underlined = bare, place
+    return kept
+
+
+def unescape(text: str) -> str:
+    """Only entities with their semicolon, so that "cut&copy" stays as it is."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def _remove_markup(caption: Caption) -> None:
     text = "\n".join(caption.lines)
     if voice := _VOICE.search(text):
-        caption.speaker = html.unescape(voice[1].strip())
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub("", _SPACE.sub("\n", text)))
+        caption.speaker = unescape(voice[1].strip())
+    text = unescape(_MARKUP.sub("", _SPACE.sub("\n", text)))
     caption.lines = [cleaned for line in text.split("\n") if (cleaned := " ".join(line.split()))]
 
 

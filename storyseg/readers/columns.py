@@ -110,12 +110,12 @@ def _text_rows(
     lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int], file: InputFile
 ) -> Iterator[tuple[int, dict[str, Any] | None]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS))
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(lines[top:]) else csv.QUOTE_MINIMAL
+    quote = None if delimiter == "\t" and _quotes_are_text(lines[top:]) else '"'
     position = top + 1
     while position < len(lines):
         first = position
         remaining = (f"{lines[index]}\n" for index in range(first, len(lines)))
-        reader = csv.reader(remaining, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        reader = csv.reader(remaining, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 line, position = position + 1, first + reader.line_num
@@ -163,7 +163,7 @@ def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
             raise LineError(number + 1, f"the Parquet file is damaged: {error}") from None
 
     try:
-        parquet = pq.ParquetFile(file.stream)
+        parquet = pq.ParquetFile(pa.BufferReader(file.read_bytes()) if file.zipped else file.stream)
         header = parquet.schema_arrow.names
     except (pa.ArrowException, OSError, ValueError) as error:
         raise UnusableInputError(f"the Parquet file is damaged or cut off: {error}") from None

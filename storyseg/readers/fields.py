@@ -1,6 +1,7 @@
 """A program's own fields, as the record and tables spell them."""
 
 import re
+import unicodedata
 from datetime import datetime
 
 from storyseg.errors import UnusableInputError
@@ -16,13 +17,13 @@ _LANGUAGES = {
 
 def language_code(name: str | None) -> str | None:
     """Reduce "zh-CN", "cmn_Hans" or "English" to the short code. Other languages keep their first word."""
-    first = re.split(r"[-_ (]", (name or "").strip().lower(), maxsplit=1)[0]
+    first = re.split(r"[\W_]", unicodedata.normalize("NFKC", name or "").strip().lower(), maxsplit=1)[0]
     return _LANGUAGES.get(first, first)
 
 
 def air_date(written: str | None, order: str | None) -> str | None:
     """An air date in ISO 8601. `order` settles dates such as 01/02/2024."""
-    written = (written or "").strip()
+    written = unicodedata.normalize("NFKC", written or "").strip()
     if not written:
         return None
     try:
@@ -35,22 +36,28 @@ def air_date(written: str | None, order: str | None) -> str | None:
 def _parse_date(written: str, order: str | None) -> datetime:
     from dateutil import parser
 
+    if written.replace(".", "").isdigit() and written.count(".") < 2 and len(written) not in (12, 14):
+        raise _not_a_date(written)  # a spreadsheet's day number, or Unix time
     text = re.sub(r"[年月]", "-", written[:100]).replace("日", " ")
     year_first = re.match(r"\d{4}\D", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [False, True]
     try:
         # Two defaults show up a date that lacks its year, month or day.
         readings = [
-            {parser.parse(text, default, dayfirst=first, tzinfos=_named_zone) for first in day_first}
+            {parser.parse(text, default=default, dayfirst=first, tzinfos=_named_zone) for first in day_first}
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         ]
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         readings = []
     if not readings or readings[0] != readings[1]:
-        raise UnusableInputError(f"aired_at {written[:40]!r} is not a date: write it as 2024-01-05T19:00:00+08:00")
+        raise _not_a_date(written)
     if len(readings[0]) > 1:
         raise UnusableInputError(f"aired_at {written!r} could be day or month first: say which with --date-order")
     return readings[0].pop()
+
+
+def _not_a_date(written: str) -> UnusableInputError:
+    return UnusableInputError(f"aired_at {written[:40]!r} is not a date: write it as 2024-01-05T19:00:00+08:00")
 
 
 def _named_zone(name: str | None, offset: int | None) -> int | None:

@@ -24,8 +24,8 @@ def is_transcript(path: str) -> bool:
 def find_files(patterns: Iterable[str | os.PathLike[str]]) -> list[str]:
     """The transcripts among files, folders and globs, in order and once each."""
     found: set[str] = set()
-    for pattern in map(os.fspath, patterns):
-        if not (matches := match_files(pattern)):
+    for pattern in patterns:
+        if not (matches := match_files(os.fspath(pattern))):
             raise UsageError(f"no input matches {pattern}")
         found.update(filter(is_transcript, matches))
     return sorted(found)

@@ -43,6 +43,8 @@ def _reader(head: str, file: InputFile) -> Reader:
         return _BY_EXTENSION[file.extension]
     if table.recognises(head, file):
         return table.read
+    if reader := nist.reader_for(head):
+        return reader
     if head[:14].lower().startswith(("<?xml", "<!doctype html", "<html")):
         raise UnusableInputError("the file is a web page or XML other than TTML, not a transcript")
     # A name such as "news 2024.01.05" has no extension.

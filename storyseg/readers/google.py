@@ -46,7 +46,7 @@ def _channel(results: list[dict[str, Any]]) -> list[Utterance]:
     parts: list[tuple[str, list[Utterance], float | None]] = []  # transcript, words, end
     for result in results:
         best = result["alternatives"][0]
-        transcript = best.get("transcript", "").strip()
+        transcript = (best.get("transcript") or "").strip()
         words = [_word(word) for word in best.get("words") or () if word.get("word", "").strip()]
         end = _seconds(_field(result, "resultEndTime", "resultEndOffset"))
         if parts and _repeats(words, transcript, parts):

@@ -18,7 +18,8 @@ GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
 
 _HEAD_BYTES = 1 << 16
 _SMALL_BYTES = 16 * limits.MIB
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"\x00{1,64}|[\x01-\x08\x0e-\x19]")
+_NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and the colours of saved terminal output
 _CONTAINERS = {
     b"PK\x03\x04": "a zip archive or an Office document: unpack it, or save it as CSV or text",
     b"\xd0\xcf\x11\xe0": "an Office document: save it as CSV or text",
@@ -42,6 +43,10 @@ def gzip_fault(error: Exception) -> str:
     return "the gzip file is cut off" if isinstance(error, EOFError) else f"the gzip file is damaged ({error})"
 
 
+def is_binary(text: str) -> bool:
+    return len(_CONTROL.findall(text, 0, 4096)) > min(2 + len(text) / 100, len(text) / 10, 40)
+
+
 class InputFile:
     def __init__(self, stream: BinaryIO, source: str, options: ReadOptions) -> None:
         self.source = source.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
@@ -50,9 +55,9 @@ class InputFile:
         self.rejections: list[Rejection] = []
         self.encoding = "utf-8"
         self.first_undecodable_line: int | None = None
-        self._zipped = stream.read(2) == b"\x1f\x8b"
+        self.zipped = stream.read(2) == b"\x1f\x8b"
         stream.seek(0)
-        self.stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb")) if self._zipped else stream
+        self.stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb")) if self.zipped else stream
 
     @cached_property
     def head(self) -> bytes:
@@ -72,19 +77,20 @@ class InputFile:
         for signature, kind in _CONTAINERS.items():
             if self.head.startswith(signature):
                 raise UnusableInputError(f"the file is {kind}")
-        data = self._read_bytes()
+        data = self.read_bytes()
         self.encoding = self.options.encoding or detect_encoding(data)
         text = data.decode(self.encoding, "replace").replace("\ufeff", "").removesuffix("\x1a")
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        if not text or text.isspace():
-            raise UnusableInputError("the file is empty")
+        if not text.strip().strip("\x00"):
+            raise UnusableInputError("the file holds only zero bytes" if "\x00" in text else "the file is empty")
         limits.enforce(text.count("\n"), limits.LINES, "lines")
-        if len(_CONTROL.findall(text, 0, 4096)) > len(text[:4096]) / 100:
+        if is_binary(text):
             raise UnusableInputError("the file is binary, not text")
-        if "\x00" in text:
-            line = text.count("\n", 0, text.index("\x00")) + 1
-            raise LineError(line, "the file is damaged or binary: it holds NUL bytes")
+        if (hole := text.find("\x00" * 16)) >= 0:
+            self.reject_line(text.count("\n", 0, hole) + 1, "the file is damaged: a stretch of it is zeroed")
+        if "\x00" in text or "\x1b" in text:
+            text = _NOT_TEXT.sub("", text)
         if REPLACEMENT in text:  # recognisers also write this character themselves
             try:
                 data.decode(self.encoding)
@@ -92,9 +98,9 @@ class InputFile:
                 self.first_undecodable_line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
         return text
 
-    def _read_bytes(self) -> bytes:
+    def read_bytes(self) -> bytes:
         unit = "bytes in a file, once unzipped"
-        if not self._zipped:
+        if not self.zipped:
             limits.enforce(self.stream.seek(0, os.SEEK_END), limits.FILE_BYTES, unit)
             self.stream.seek(0)
             return self.stream.read()

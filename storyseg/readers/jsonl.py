@@ -12,7 +12,7 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection
 from storyseg.readers import limits
 from storyseg.readers.encodings import REPLACEMENT, detect_encoding, is_wide, wrong_encoding
-from storyseg.readers.input_file import GZIP_ERRORS, InputFile, LineError, gzip_fault
+from storyseg.readers.input_file import GZIP_ERRORS, InputFile, LineError, gzip_fault, is_binary
 from storyseg.readers.record import Record, record_from, to_program
 
 _decode_record = msgspec.json.Decoder(Record).decode
@@ -23,8 +23,9 @@ def recognises(file: InputFile) -> bool:
     first, _, rest = head.replace(b"\r", b"\n").partition(b"\n")
     if file.extension not in ("jsonl", "ndjson"):
         return first.startswith(b"{") and b'"program_id"' in first and b'"utterances"' in first and not _indented(rest)
-    if b'"program_id"' not in head and b'"utterances"' not in head and b'"start"' in first:
-        return False  # a recogniser's segments, one a line
+    no_records = b'"program_id"' not in head and b'"utterances"' not in head
+    if no_records and (b'"start"' in first or is_binary(file.head.decode("latin-1"))):
+        return False  # a recogniser's segments, one a line; or a file to reject once, not line by line
     return not (first.strip() in (b"{", b"[") and _indented(rest))
 
 

@@ -92,13 +92,17 @@ class Labels:
         return labelled
 
     def _names_of(self, program: Program) -> list[str]:
-        known = {program.program_id}
+        known = {_plain_name(program.program_id)}
         if program.program_id == program.source or program.program_id.startswith(f"{program.source}#"):
             part = program.program_id.removeprefix(program.source)
             known |= {name + part for name in _file_names(program.source)}
             if isinstance(program.metadata, dict) and isinstance(program.metadata.get("recording"), str):
                 known.add(program.metadata["recording"])
         return sorted(known & self.by_name.keys())
+
+
+def _plain_name(name: str) -> str:
+    return name.strip().replace("\\", "/").removeprefix("./")
 
 
 def _file_names(source: str) -> set[str]:
@@ -192,7 +196,7 @@ def _table_labels(table: columns.Table) -> dict[str, list[Label]]:
             )
             if label.utterance_index is None and (time is None or time < 0):
                 raise UnusableInputError("the row needs a start of 0 or more, or an utterance_index")
-            name = fields.check_id(_SPREADSHEET_GUARD.sub("", name_from(row["program_id"]) or ""))
+            name = _plain_name(fields.check_id(_SPREADSHEET_GUARD.sub("", name_from(row["program_id"]) or "")))
         except UnusableInputError as error:
             raise LineError(line, str(error)) from None
         by_name.setdefault(name, []).append(label)

@@ -1,7 +1,7 @@
 """NIST's CTM (a word a line) and STM (an utterance a line). A file may hold several recordings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -12,6 +12,17 @@ from storyseg.readers.words import group_words, join
 _NOT_WORDS = {"@", "<s>", "</s>", "<sil>", "<eps>", "<epsilon>", "!sil", "ignore_time_segment_in_scoring"}
 _ALTERNATIVES = re.compile(r"\{\s([^{}/]*)/[^{}]*\}")
 _PRONUNCIATION = re.compile(r"(?<=\w)\(\d\)$")
+_CTM_ROW = re.compile(r"\S+\s+\w+\s+\d+\.\d+\s+\d+\.\d+\s+\S")
+_STM_ROW = re.compile(r"\S+\s+\w+\s+\S+\s+\d+\.\d+\s+\d+\.\d+(?:\s|$)")
+
+
+def reader_for(head: str) -> Callable[[str, InputFile], Iterator[Program]] | None:
+    """For files named "ctm" or "hyp.ctm.txt", whose numbers would otherwise pass for speech."""
+    rows = [" ".join(fields) for _, fields in _rows(head)][:3]
+    for row_pattern, reader in ((_CTM_ROW, read_ctm), (_STM_ROW, read_stm)):
+        if rows and all(map(row_pattern.match, rows)):
+            return reader
+    return None
 
 
 def read_ctm(text: str, file: InputFile) -> Iterator[Program]:

@@ -12,6 +12,7 @@ from storyseg.readers.input_file import InputFile
 _TIME = r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*(?:--?|[–—]+) ?>\s*{_TIME}(?:\s|$)")
 _BROKEN_TIMING = re.compile(r"\s*-?\d\w*:\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
+_SETTINGS = re.compile(r"(?:[a-z-]+|[A-Z]\d?):\S")
 _WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT")
 
 
@@ -41,7 +42,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
     for (index, timing), stop in zip(timings, [*(index for index, _ in timings[1:]), len(lines)], strict=True):
         if timing:
             parts = timing.groups("0")
-            start, end = _seconds(*parts[:4], unpadded), _seconds(*parts[4:], unpadded)
+            start, end = _seconds(parts[:4], unpadded), _seconds(parts[4:], unpadded)
         else:
             reason = f"{lines[index].strip()[:60]!r} is not a caption's timing: its text follows the caption before"
             file.reject_line(index + 1, reason, file.source)
@@ -49,11 +50,15 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
         body = lines[index + 1 : stop]
         if stop < len(lines):
             _drop_next_identifier(body, numbered, webvtt)
-        captions.append(Caption(start, end, _spoken_lines(body, index + 2, webvtt, numbered, file), index + 1))
+        spoken = _spoken_lines(body, index + 2, webvtt, numbered, file)
+        if timing and (rest := lines[index][timing.end() :].strip()) and not _SETTINGS.match(rest):
+            spoken.insert(0, rest)
+        captions.append(Caption(start, end, spoken, index + 1))
     yield file.program(to_utterances(captions))
 
 
-def _seconds(hours: str, minutes: str, seconds: str, fraction: str, unpadded: bool) -> float:
+def _seconds(parts: tuple[str, ...], unpadded: bool) -> float:
+    hours, minutes, seconds, fraction = parts
     scale = 1000 if unpadded else 10 ** len(fraction)
     return ((int(hours) * 3600 + int(minutes) * 60 + int(seconds)) * scale + int(fraction)) / scale
 
@@ -92,6 +97,7 @@ def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool
             skipping = True
         elif after_blank and numbered and spoken and line.isdigit():
             file.reject_line(number, f"caption {line[:20]} has no timing, or the file is cut off", file.source)
+            skipping = not "".join(body[number - first_line + 1 : number - first_line + 4]).strip("0123456789:,. ")
         elif not skipping:
             spoken.append(line)
         after_blank = False

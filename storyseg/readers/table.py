@@ -8,7 +8,7 @@ import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers import columns, fields
+from storyseg.readers import columns, fields, limits
 from storyseg.readers.input_file import InputFile
 from storyseg.readers.record import name_from, record_from, to_program, whole_numbers
 from storyseg.readers.times import in_time_order, parse_seconds, to_seconds
@@ -104,19 +104,31 @@ def _utterances(group: dict[str, list[Any]], program_id: str, table: columns.Tab
     written = group.get("start", blank) + group.get("end", blank)
     times = without_digit_groups(written)
     utterances = []
+    faults = []
     for line, text, speaker, start, end in zip(
         group["line"], group["text"], group.get("speaker", blank), times, times[len(blank) :], strict=False
     ):
         utterance = Utterance(text if isinstance(text, str) else _text(text), speaker=name_from(speaker))
         try:
-            utterance.start, utterance.end = parse_seconds(start), parse_seconds(end)
+            utterance.start, utterance.end = _time(start), _time(end)
         except UnusableInputError as error:
-            file.reject_line(line, f"{error}; the row's text was kept", program_id)
+            faults.append((line, error))
         utterances.append(utterance)
+    if len(faults) > len(utterances) / 2:
+        raise faults[0][1]
+    for line, fault in faults:
+        file.reject_line(line, f"{fault}; the row's text was kept", program_id)
     heading = table.headings.get("start", table.headings.get("end", ""))
     if any(":" in str(time) or str(time).endswith("s") for time in written[:3]):
         return utterances
     return to_seconds(utterances, "ms" if heading.endswith("ms") else file.options.time_unit)
+
+
+def _time(cell: object) -> float | None:
+    time = parse_seconds(cell)
+    if time is not None and not 0 <= time <= 1000 * limits.SECONDS:  # it may be milliseconds
+        raise UnusableInputError(f"{time:g} is not a time since the start of the program")
+    return time
 
 
 def without_digit_groups(cells: list[Any]) -> list[Any]:

@@ -1,11 +1,11 @@
 """The SGML files of the TDT corpora: tokens, and the story boundaries that go with them."""
 
-import html
 import re
 from collections.abc import Iterator
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
+from storyseg.readers.captions import unescape
 from storyseg.readers.input_file import InputFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import CHINESE, group_words
@@ -57,7 +57,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
                 file.reject_line(number, f"{error}; the word was kept")
                 start = length = None
             end = None if start is None or length is None else round(start + length, 6)
-            runs[-1].append(Utterance(html.unescape(word) if word.endswith(";") else word, start, end))
+            runs[-1].append(Utterance(unescape(word), start, end))
     for recording, runs in recordings.items():
         program = file.program(_utterances(runs), recording or None, alone=len(recordings) == 1)
         if show := _SHOW.fullmatch(recording):

@@ -1,6 +1,7 @@
 """Times as files write them, and the repairs that give every utterance a start and an end."""
 
 import re
+import unicodedata
 from itertools import accumulate, pairwise
 
 from storyseg.errors import UnusableInputError
@@ -10,14 +11,14 @@ from storyseg.readers import limits
 _CLOCK = re.compile(r"(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
 _NO_TIME = ("", "na", "n/a", "nan", "none", "null")
-_SECONDS_A_BYTE = 0.06  # of UTF-8: about 5 Chinese characters or 3.3 English words a second
+_HANZI = re.compile("[\u3400-\u9fff]+")
 
 
 def parse_seconds(value: object) -> float | None:
     """Read 75.5, "75,5", "75.5s", "1:15.5" or "00:01:15,500". A blank or NaN is None."""
     if isinstance(value, float):
         return value if value == value else None
-    value = "" if value is None else str(value).strip()
+    value = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if clock := _CLOCK.fullmatch(value):
@@ -41,7 +42,7 @@ def guess_unit(utterances: list[Utterance]) -> str | None:
             slowness.append(lengths[-1] / _speaking_time(utterance))
     if not lengths:
         return "s"
-    length, slow = (sorted(values)[len(values) // 2] for values in (lengths, slowness))
+    length, slow = (sorted(values)[(len(values) - 1) // 2] for values in (lengths, slowness))
     if length < 100 or slow < 50:
         return "s"
     return "ms" if slow > 200 else None
@@ -96,7 +97,9 @@ def complete_times(utterances: list[Utterance]) -> None:
 
 
 def _speaking_time(utterance: Utterance) -> float:
-    return len(utterance.text.encode(errors="replace")) * _SECONDS_A_BYTE
+    """At 5 Chinese characters a second, or 17 others, which is about 3.3 words."""
+    others = len(utterance.text if utterance.text.isascii() else _HANZI.sub("", utterance.text))
+    return (len(utterance.text) - others) / 5 + others / 17
 
 
 def _interpolate(utterances: list[Utterance]) -> None:

@@ -29,7 +29,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
     try:
         document.parser.Parse(body, True)
     except expat.ExpatError as error:
-        raise LineError(document.line, f"not well-formed XML: {expat.ErrorString(error.code)}") from None
+        raise LineError(document.line, f"not valid XML: {expat.ErrorString(error.code)}") from None
     except UnusableInputError as error:
         raise LineError(document.line, str(error)) from None
     if not document.tracks:

@@ -10,6 +10,7 @@ from storyseg.readers.times import in_time_order, parse_seconds, to_seconds
 from storyseg.readers.words import CHINESE, group_words, join
 
 _LISTS = ("segments", "transcription", "chunks", "word_segments", "words")
+_WHOLE_TRANSCRIPT = (*_LISTS[:-1], "key", "sentence_info", "stamp_sents", "sentences", "utterances", "program_id")
 _CONTROL_TOKEN = re.compile(r"<\|[\w.]{1,20}\|>|\[_[A-Z]+_\d*\]")
 _ONE_WORD = re.compile(f"[^\\s{CHINESE}]*|[{CHINESE}]{{1,2}}\\W?")
 
@@ -20,13 +21,17 @@ def recognises(document: dict[str, Any]) -> bool:
 
 def is_segment(value: object) -> bool:
     """Whether an item of a bare list is a piece of one transcript, not a transcript of its own."""
-    if not isinstance(value, dict) or any(name in value for name in (*_LISTS[:-1], "key", "utterances", "program_id")):
+    if not isinstance(value, dict) or any(name in value for name in _WHOLE_TRANSCRIPT):
         return False
+    if "start" not in value and str(value.get("timestamp")).startswith("[["):
+        return False  # FunASR's, a stamp a character
     return "text" in value or "word" in value
 
 
 def utterances(document: dict[str, Any], options: ReadOptions) -> list[Utterance]:
-    entries = next((document[name] for name in _LISTS if isinstance(document.get(name), list) and document[name]), [])
+    entries: list[Any] = next(
+        (document[name] for name in _LISTS if isinstance(document.get(name), list) and document[name]), []
+    )
     if not entries:
         return [Utterance(without_control_tokens(document.get("text") or ""))]
     found = [_utterance(entry) for entry in entries]
