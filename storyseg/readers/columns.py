@@ -152,9 +152,9 @@ def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
     def rows() -> Iterator[tuple[int, dict[str, Any] | None]]:
         number = size = 0
         try:
-            for batch in parquet.iter_batches(256, columns=chosen, use_threads=False):
+            for batch in parquet.iter_batches(64, columns=chosen, use_threads=False):
                 size += batch.nbytes
-                limits.enforce(size, limits.FILE_BYTES, unit)
+                limits.enforce(size, limits.FILE_BYTES, "bytes in a file, once unzipped")
                 for cells in zip(*(batch[name].to_pylist(maps_as_pydicts="lossy") for name in chosen), strict=True):
                     number += 1
                     if any(cell is not None for cell in cells):
@@ -170,11 +170,10 @@ def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
     columns = _find_columns(header, file)
     headings = _headings(header, columns, file, needed)
     chosen = [header[index] for index in columns.values()]
-    unit = "bytes in a file, once unzipped"
-    groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
-    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-    used = [chunk for chunk in chunks if chunk.path_in_schema.partition(".")[0] in chosen]
     limits.enforce(parquet.metadata.num_rows, limits.ROWS, "rows in a table")
-    limits.enforce(max((chunk.num_values for chunk in used), default=0), limits.ROWS, "rows in a table")
-    limits.enforce(sum(chunk.total_uncompressed_size for chunk in used), limits.FILE_BYTES, unit)
+    # A column's own size would be tighter, but pyarrow aborts the process if the entry that holds it is damaged.
+    for index in range(parquet.num_row_groups):
+        limits.enforce(
+            parquet.metadata.row_group(index).total_byte_size, limits.ROW_GROUP_BYTES, "bytes in a row group"
+        )
     return Table(headings, rows())

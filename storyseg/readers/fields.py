@@ -26,8 +26,11 @@ def air_date(written: str | None, order: str | None) -> str | None:
     written = unicodedata.normalize("NFKC", written or "").strip()
     if not written:
         return None
+    if re.fullmatch(r"[\d.]+", written) and written.count(".") < 2 and len(written) not in (8, 12, 14):
+        raise _not_a_date(written)  # a spreadsheet's day number, or Unix time
     try:
-        moment = datetime.fromisoformat(written)
+        # In a run of digits, the first of the hour would pass for the "T".
+        moment = datetime.fromisoformat(re.sub(r"^(\d{8})(?=\d{4}(\d\d)?$)", r"\1T", written))
     except ValueError:
         moment = _parse_date(written, order)
     return moment.isoformat() if ":" in written or moment.hour or moment.minute else moment.date().isoformat()
@@ -36,8 +39,6 @@ def air_date(written: str | None, order: str | None) -> str | None:
 def _parse_date(written: str, order: str | None) -> datetime:
     from dateutil import parser
 
-    if written.replace(".", "").isdigit() and written.count(".") < 2 and len(written) not in (12, 14):
-        raise _not_a_date(written)  # a spreadsheet's day number, or Unix time
     text = re.sub(r"[年月]", "-", written[:100]).replace("日", " ")
     year_first = re.match(r"\d{4}\D", text) is not None
     day_first = [False] if year_first else [order == "dmy"] if order else [False, True]

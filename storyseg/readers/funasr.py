@@ -23,7 +23,8 @@ def recognises(document: dict[str, Any]) -> bool:
 
 def utterances(document: dict[str, Any], options: ReadOptions) -> list[Utterance]:
     if sentences := next((document[name] for name in _SENTENCE_LISTS if document.get(name)), None):
-        return in_time_order(to_seconds([_sentence(sentence) for sentence in sentences], options.time_unit or "ms"))
+        unit = options.time_unit if sentences is document.get("sentences") else "ms"  # other tools use that name too
+        return in_time_order(to_seconds([_sentence(sentence) for sentence in sentences], unit))
     text = _text(document["text"])
     stamps = document.get("timestamp")
     stamps = json.loads(stamps) if stamps and isinstance(stamps, str) else stamps  # as the server writes them

@@ -70,12 +70,13 @@ def _repeats(words: list[Utterance], transcript: str, before: list[tuple[str, li
     """With diarisation, a result lists every word from the start of the recording again, to give it a speaker."""
     if not words:
         return False
-    opening = next((earlier[0] for _, earlier, _ in before if earlier), None)
+    opening = next((earlier[0] for _, earlier, _ in before[:100] if earlier), None)
     if opening is not None and opening.end and words[0].end:
         return (words[0].text, words[0].end) == (opening.text, opening.end)
-    earlier_letters = _letters(*(earlier for earlier, _, _ in before))
     extra_letters = _letters(*(word.text for word in words)) - _letters(transcript)
-    return words[0].speaker is not None and extra_letters >= 0.9 * earlier_letters > 0
+    if words[0].speaker is None or extra_letters <= 0:
+        return False
+    return extra_letters >= 0.9 * _letters(*(earlier for earlier, _, _ in before)) > 0
 
 
 def _letters(*texts: str) -> int:

@@ -21,7 +21,7 @@ from storyseg.readers.times import parse_seconds
 _NON_STORY = re.compile(
     r"ad(s|vert\w*)?|commercial|teaser?|headlines?|filler|misc\w*|promo|(non|not)[-_ ]?(story|news)"
 )
-_SPREADSHEET_GUARD = re.compile(r"^'(?=[=+\-@\t\r])")
+_SPREADSHEET_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 _NEAR = 3.0  # seconds within which a time means an utterance's start, not a place inside it
 _PAST_THE_END = 15.0
 

@@ -13,6 +13,7 @@ _TIMED_LINE = re.compile(rf"\[({_CLOCK})(?: --?> ({_CLOCK}))?\]\s*(.*)")
 
 
 def read(text: str, file: InputFile) -> Iterator[Program]:
+    limits.enforce(len(text), limits.CHARACTERS, "characters in a program")
     lines = [stripped for line in text.split("\n") if (stripped := line.strip())]
     limits.enforce(len(lines), limits.UTTERANCES, "utterances in a program")
     timed = [_TIMED_LINE.match(line) for line in lines]

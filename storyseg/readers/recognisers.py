@@ -27,6 +27,8 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
     documents = list(_documents(text))
     if documents and all(whisper.is_segment(document) for _, document in documents):
         documents = [(1, {"segments": [document for _, document in documents]})]
+    elif documents and all(isinstance(document, dict) and "alternatives" in document for _, document in documents):
+        documents = [(1, {"results": [document for _, document in documents]})]
     alone = len(documents) == 1
     keys = [name_from(document.get("key")) if isinstance(document, dict) else None for _, document in documents]
     if not alone and len(set(keys) - {None}) < len(keys):

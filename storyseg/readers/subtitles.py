@@ -21,6 +21,7 @@ def recognises(head: str) -> bool:
 
 
 def read(text: str, file: InputFile) -> Iterator[Program]:
+    limits.enforce(text.count("->"), limits.UTTERANCES, "utterances in a program")
     lines = text.split("\n")
     webvtt = text.lstrip().startswith("WEBVTT") or file.extension == "vtt"
     timings = [
@@ -30,7 +31,6 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
     ]
     if not any(timing for _, timing in timings):
         raise UnusableInputError("no caption found: expected lines such as 00:00:01,000 --> 00:00:04,000")
-    limits.enforce(len(timings), limits.UTTERANCES, "utterances in a program")
     opening = [line.strip() for line in lines[: timings[0][0]] if line.strip()]
     numbered = bool(opening) and opening[-1].isdigit()
     if not webvtt and len(opening) > numbered:

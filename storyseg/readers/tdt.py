@@ -10,7 +10,7 @@ from storyseg.readers.input_file import InputFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import CHINESE, group_words
 
-_ELEMENT = re.compile(r"<(/?\w+)([^<>]*)>(.*)")
+_ELEMENT = re.compile(r"<(/?\w++)([^<>]*+)>(.*)")
 _ATTRIBUTE = re.compile(r'\b(\w+)=(?:"([^"]*)"|(\S*))')
 _SHOW = re.compile(r"\d{8}_\d{4}_\d{4}_(\w+)")
 _CHINESE_WORD = re.compile(f"[{CHINESE}].|.[{CHINESE}]")

@@ -10,15 +10,22 @@ from storyseg.readers import limits
 
 _CLOCK = re.compile(r"(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
-_NO_TIME = ("", "na", "n/a", "nan", "none", "null")
+_NO_TIME = ("", "na", "n/a", "none", "null")
 _HANZI = re.compile("[\u3400-\u9fff]+")
 
 
 def parse_seconds(value: object) -> float | None:
     """Read 75.5, "75,5", "75.5s", "1:15.5" or "00:01:15,500". A blank or NaN is None."""
-    if isinstance(value, float):
-        return value if value == value else None
-    value = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
+    if value is None:
+        return None
+    try:
+        seconds = value if isinstance(value, float) else float(str(value).removesuffix("s"))
+    except ValueError:
+        return _parse_written_time(unicodedata.normalize("NFKC", str(value)).strip())
+    return seconds if seconds == seconds else None
+
+
+def _parse_written_time(value: str) -> float | None:
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if clock := _CLOCK.fullmatch(value):

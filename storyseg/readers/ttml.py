@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from xml.parsers import expat
+
+import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -24,6 +25,7 @@ def recognises(head: str) -> bool:
 
 
 def read(text: str, file: InputFile) -> Iterator[Program]:
+    limits.enforce(text.count("<"), limits.XML_TAGS, "tags in an XML document")
     body = text.lstrip()
     document = _Document(file, skipped_lines=text.count("\n", 0, len(text) - len(body)))
     try:
@@ -43,8 +45,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
         yield file.program(utterances, None if alone else language, alone=alone)
 
 
-@dataclass
-class _Scope:
+class _Scope(msgspec.Struct):
     """What an element hands down to its children."""
 
     begin: float = 0.0
@@ -91,7 +92,7 @@ class _Document:
                 raise UnusableInputError(f"the XML is not TTML: its root is <{tag[:40]}>")
             self._units = _time_units(attributes)
         parent = self._scopes[-1]
-        scope = replace(
+        scope = msgspec.structs.replace(
             parent, sequential=attributes.get("timeContainer") == "seq", from_zero=False, last_child_end=0.0
         )
         scope.speaker = attributes.get("agent", parent.speaker)
@@ -132,7 +133,9 @@ class _Document:
         self.timed = self.timed or begin is not None or end is not None or length is not None
 
     def _seconds(self, written: str | None) -> float | None:
-        written = (written or "").strip()
+        if written is None:
+            return None
+        written = written.strip()
         if offset := _OFFSET.fullmatch(written):
             return float(offset[1]) * self._units[offset[2]]
         if clock := _FRAMES.fullmatch(written):

@@ -12,7 +12,7 @@ _PAUSE = 0.3
 _LONG = 10.0
 _BREATH = 0.05
 
-_NEEDLESS_SPACE = re.compile(f"(?<=[{CHINESE}])\n(?=[{CHINESE}])|\n(?=[，。！？、；：])|(?<=[，。！？、；：])\n")
+_NEEDLESS_SPACE = re.compile(f"\n(?:(?<=[{CHINESE}]\n)(?=[{CHINESE}])|(?=[，。！？、；：])|(?<=[，。！？、；：]\n))")
 _SENTENCE_END = re.compile(r"(?:[。！？!?]|\w{4}\.|\b[a-z]+\.|[^\x00-\x7f]\.)[\"'”’)]*$")
 _ABBREVIATION = re.compile(r"\w\.\w\.$")
 

@@ -97,6 +97,7 @@ def test_a_line_past_the_limit(reading, monkeypatch):
     [
         ("2024-01-05T19:00:00+08:00", None, "2024-01-05T19:00:00+08:00"),
         (20240105, None, "2024-01-05"),
+        ("20240105100000", None, "2024-01-05T10:00:00"),
         ("2024/1/5 19:00", None, "2024-01-05T19:00:00"),
         ("2024年1月5日", None, "2024-01-05"),
         ("25.01.2024", None, "2024-01-25"),
@@ -109,12 +110,12 @@ def test_air_dates(reading, written, order, expected):
     assert reading(line(aired_at=written), "a.jsonl", date_order=order).program.aired_at == expected
 
 
-@pytest.mark.parametrize("written", ["05/01/2024", "45296", "January 5", "2024-01-05 19:00 CST"])
+@pytest.mark.parametrize("written", ["05/01/2024", "45296", "1701011200000", "January 5", "2024-01-05 19:00 CST"])
 def test_unclear_air_dates_are_not_guessed(reading, written):
     assert written in reading(line(aired_at=written), "a.jsonl").refusal.reason
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=100)
 @given(st.lists(st.tuples(st.integers(0, 40), st.booleans(), st.booleans()), min_size=1, max_size=8))
 def test_missing_times_are_filled_in_order(reading, shapes):
     written = [

@@ -36,23 +36,42 @@ LAYOUTS = {
     "a segment a line": "\n".join(map(json.dumps, SEGMENTS)),
     "transformers": {"chunks": [{"timestamp": [start, end], "text": text} for start, end, text in ROWS]},
     "words only": {"words": [{"word": word, "start": start, "end": end} for start, end, word in WORDS]},
-    "untimed word": {"word_segments": [{"word": w} | ({"start": a, "end": b} if a != 0.75 else {}) for a, b, w in [(0.5, 1.0, "The"), *WORDS[1:]]]},
+    "untimed word": {
+        "word_segments": [
+            {"word": w} | ({"start": a, "end": b} if a != 0.75 else {}) for a, b, w in [(0.5, 1.0, "The"), *WORDS[1:]]
+        ]
+    },
     "whisper.cpp": whisper_cpp(ROWS),
     "whisper.cpp tokens": whisper_cpp(
-        [(0.5, 0.75, " The"), (0.75, 1, " bridge"), (1, 1.25, " re"), (1.25, 1.5, "opened"), (1.5, 1.5, "."),
-         (3, 3.5, " Rain"), (3.5, 4, " tonight.")]
+        [
+            (0.5, 0.75, " The"),
+            (0.75, 1, " bridge"),
+            (1, 1.25, " re"),
+            (1.25, 1.5, "opened"),
+            (1.5, 1.5, "."),
+            (3, 3.5, " Rain"),
+            (3.5, 4, " tonight."),
+        ]
     ),
     "funasr": [{"key": "a", "sentence_info": [{"text": t, "start": a * 1000, "end": b * 1000} for a, b, t in ROWS]}],
-    "funasr stamps": {"text": "The bridge reopened. Rain tonight.", "timestamp": [[a * 1000, b * 1000] for a, b, _ in WORDS]},
+    "funasr stamps": {
+        "text": "The bridge reopened. Rain tonight.",
+        "timestamp": [[a * 1000, b * 1000] for a, b, _ in WORDS],
+    },
     "google": {"results": [*google(), {"alternatives": [{}]}]},
+    "google results alone": google(),
     "google operation": {"response": {"results": google(start="start_time", end="end_time")}},
     "google batch": {"results": {"a.wav": {"transcript": {"results": google(start="startOffset", end="endOffset")}}}},
     "google diarised": {"results": [*google(), google_result("", WORDS, speakerTag=1)]},
     "google diarised in the last": {"results": [google()[0], google_result(ROWS[1][2], WORDS, speakerTag=1)]},
-    "google text twice": {"results": [*google(), google_result("The bridge reopened. Rain tonight.", WORDS, speakerTag=1)]},
-    "google words once": {"results": [*(google_result(t, []) for _, _, t in ROWS), google_result("", WORDS, speakerTag=1)]},
+    "google text twice": {
+        "results": [*google(), google_result("The bridge reopened. Rain tonight.", WORDS, speakerTag=1)]
+    },
+    "google words once": {
+        "results": [*(google_result(t, []) for _, _, t in ROWS), google_result("", WORDS, speakerTag=1)]
+    },
     "aws": {"results": {"transcripts": [{"transcript": "unused"}], "items": list(aws_items())}},
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -128,7 +128,7 @@ def test_word_highlighting(reading):
     assert reading(srt(rows), "a.srt").rows == [(0, 3, "Vote now"), (3, 6, "Vote now")]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.integers(1, 4), min_size=6, max_size=15), st.integers(1, 3))
 def test_a_line_said_twice_stays_twice(reading, repeats, height):
     texts = [f"line {n}" for n, times in enumerate([1, *repeats, 1]) for _ in range(times)]

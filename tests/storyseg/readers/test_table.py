@@ -102,3 +102,10 @@ def test_a_bad_time_keeps_its_text(reading, time):
 )
 def test_refusals(reading, content, name, cause):
     assert cause in reading(content, name).refusal.reason
+
+
+def test_damage_anywhere_in_a_parquet_file_is_survived(reading):
+    data = parquet(text=["The bridge"] * 50, start=list(range(50)))
+    for place in range(len(data)):
+        result = reading(data[:place] + b"\x19" + data[place + 1 :], "a.parquet")
+        assert result.programs or result.rejections
