@@ -1,0 +1,101 @@
+"""What the report reads of an output folder: light columns of every row, and whole rows of a few programs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from storyseg.arrays import Floats
+from storyseg.results import PROGRAM_TABLES, Results
+
+Row = dict[str, Any]
+LIGHT_COLUMNS = ["program_id", "series", "language", "aired_at", "duration_s", "stories", "confidence"]
+
+
+class ProgramRows(NamedTuple):
+    program: Row
+    stories: list[Row]
+    boundaries: list[Row]
+
+
+class StoryLengths(NamedTuple):
+    seconds: Floats
+    estimated: int  # how many of them have no times
+    non_stories: int
+
+
+def program_list(results: Results) -> pa.Table:
+    tables = [part.read("programs", LIGHT_COLUMNS) for part in _parts(results)]
+    return pa.concat_tables(tables).combine_chunks()
+
+
+def read_programs(results: Results, program_ids: pa.Array) -> Iterator[ProgramRows]:
+    """The rows of these programs, in the folder's order."""
+    for part in _parts(results):
+        if programs := part.rows_of("programs", program_ids):
+            stories, boundaries = (part.rows_of(table, pa.array(list(programs))) for table in ("stories", "boundaries"))
+            for program_id, (program,) in programs.items():
+                yield ProgramRows(program, stories[program_id], boundaries[program_id])
+
+
+def story_lengths(results: Results) -> StoryLengths:
+    lengths, estimated, non_stories = [], 0, 0
+    for part in _parts(results):
+        stories = part.read("stories", ["start_s", "end_s", "kind"])
+        measured = pc.subtract(stories["end_s"], stories["start_s"])
+        lengths.append(measured.drop_null().to_numpy())
+        estimated += measured.null_count
+        non_stories += pc.sum(pc.not_equal(stories["kind"], "story"), min_count=0).as_py()
+        if measured.null_count:
+            programs = part.read("programs", ["duration_s", "story_offsets", "utterance_offsets", "utterance_starts"])
+            untimed = programs.filter(pc.equal(pc.list_value_length(programs["utterance_starts"]), 0))
+            lengths += map(_estimated_lengths, untimed.to_batches())
+    return StoryLengths(np.concatenate(lengths, dtype=np.float32), estimated, non_stories)
+
+
+class _Part(NamedTuple):
+    """The files, one of each table, that hold the same programs. Each is read alone, which keeps memory flat."""
+
+    files: dict[str, Any]
+
+    def read(self, table: str, columns: list[str]) -> pa.Table:
+        with self.files[table].open() as stream:
+            return pq.ParquetFile(stream).read(columns, use_threads=False)
+
+    def rows_of(self, table: str, program_ids: pa.Array) -> dict[str, list[Row]]:
+        """Decodes only the row groups that hold one of the programs."""
+        rows = defaultdict(list)
+        with self.files[table].open() as stream:
+            file = pq.ParquetFile(stream)
+            wanted = pc.is_in(file.read(["program_id"], use_threads=False)["program_id"], program_ids)
+            for group in range(file.num_row_groups):
+                size = file.metadata.row_group(group).num_rows
+                within, wanted = wanted[:size], wanted[size:]
+                if pc.any(within).as_py():
+                    for row in file.read_row_group(group, use_threads=False).filter(within).to_pylist():
+                        rows[row["program_id"]].append(row)
+        return rows
+
+
+def _parts(results: Results) -> list[_Part]:
+    parts: dict[str, _Part] = {}
+    for table in PROGRAM_TABLES:
+        for file in results.dataset(table).get_fragments():
+            parts.setdefault(file.path.rpartition("/")[2], _Part({})).files[table] = file
+    return list(parts.values())
+
+
+def _estimated_lengths(programs: pa.RecordBatch) -> Floats:
+    """Each program's nominal duration, shared among its stories by their characters."""
+    characters = programs["utterance_offsets"].values.to_numpy()[
+        programs["utterance_offsets"].offsets.to_numpy()[1:] - 1
+    ]
+    starts = programs["story_offsets"].flatten().to_numpy()
+    counts = pc.list_value_length(programs["story_offsets"]).to_numpy()
+    ends = np.roll(starts, -1)
+    ends[np.cumsum(counts) - 1] = characters
+    return (ends - starts) * np.repeat(programs["duration_s"].to_numpy() / characters, counts)
