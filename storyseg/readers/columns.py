@@ -82,10 +82,17 @@ def _headings(header: list[str], columns: dict[str, int], file: InputFile, neede
 def find_header(lines: list[str], file: InputFile, needed: str) -> tuple[int, str, list[str], dict[str, int]]:
     """The line index, delimiter, cells and fields of the row that reads best as a header. Titles may lie above it."""
     candidates = []
+    widest = dict.fromkeys(_DELIMITERS, 0)
     for index, line in islice(((index, line) for index, line in enumerate(lines) if line.strip()), _TITLE_ROWS):
         for delimiter in _DELIMITERS:
             header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
             columns = _find_columns(header, file)
+            # A row of data may hold the word "text" too, inside a cell or as one.
+            if line.count("\t") > line.count(delimiter) > 0 or (
+                len(columns) < 2 and 1 < widest[delimiter] >= len(header)
+            ):
+                columns = {}
+            widest[delimiter] = max(widest[delimiter], sum(map(bool, header)))
             merit = (needed in columns, len(columns), -index, len(header), delimiter == "\t")
             candidates.append((merit, (index, delimiter, header, columns)))
         if max(merit for merit, _ in candidates)[:2] >= (True, 2):

@@ -82,6 +82,9 @@ def _program(group: dict[str, list[Any]], program_id: str | None, table: columns
     first = {
         name: next((cell for cell in group.get(name, ()) if cell not in (None, "")), None) for name in _PROGRAM_FIELDS
     }
+    for name in ("series", "aired_at"):
+        if len({str(cell) for cell in group.get(name, ()) if cell not in (None, "")}) > 1:
+            raise UnusableInputError(f"the program's rows differ in {name}: give each broadcast its own program_id")
     program = Program(
         program_id=fields.check_id(program_id or file.source),
         utterances=utterances,

@@ -94,11 +94,13 @@ def test_a_bad_time_keeps_its_text(reading, time):
     ("content", "name", "cause"),
     [
         ("text,Text\na,b\n", "a.csv", "two columns"),
+        ("name,type\nbridge,photo\nnotes,text\nrain,audio\n", "a.csv", "no text column"),
+        ("program,aired_at,text\nevening,2024-01-05,a\nevening,2024-01-06,b\n", "a.csv", "differ in aired_at"),
         ("start,end,text\n", "a.csv", "no transcript"),
         (parquet(text=["a"])[:-20], "a.parquet", "cut off"),
         (parquet(story_id=["s"], program_id=["p"], text=["a"], model_id=["m"]), "a.parquet", "earlier run"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_refusals(reading, content, name, cause):
     assert cause in reading(content, name).refusal.reason
