@@ -10,8 +10,7 @@ import sys
 from typing import NoReturn
 
 import storyseg
-from pipeline import beam_options
-from pipeline.imports import hidden
+from pipeline import beam_options, imports
 from pipeline.progress import say
 from storyseg.errors import StorysegError, UsageError
 
@@ -41,6 +40,7 @@ def console() -> NoReturn:
     """The entry point, with the settings that belong to a process of our own."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
     gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
+    imports.hiding_allowed = True
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if not os.environ.get("STORYSEG_DEBUG"):
         # Beam logs each failure that it also raises, and each optional package that it misses.
@@ -55,12 +55,9 @@ def main(argv: list[str] | None = None) -> int:
         args = _parse(sys.argv[1:] if argv is None else argv)
         if getattr(args, "runner", "local") != "local":
             return args.run(args)
-        with hidden("pandas"):  # pyarrow would load it for its first array
+        with imports.hidden("pandas"):  # pyarrow would load it for its first array
             return args.run(args)
-    except KeyboardInterrupt:
-        say("storyseg: interrupted")
-        return 1
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("STORYSEG_DEBUG"):
             raise
         return _explain(error)
@@ -95,7 +92,9 @@ def _explain(error: BaseException) -> int:
     """Prints a failure as one line, and returns the exit status."""
     while getattr(error, "_tagged_with_step", False) and error.__context__:  # Beam's copy of the real exception
         error = error.__context__
-    if isinstance(error, StorysegError):
+    if isinstance(error, KeyboardInterrupt):
+        message = "interrupted"
+    elif isinstance(error, StorysegError):
         message = str(error)
     elif isinstance(error, OSError):
         message = f"{error.strerror}: {error.filename}" if error.filename else str(error.strerror or error)

@@ -24,13 +24,10 @@ def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | N
         planning = f"Plan{name}" >> beam.FlatMap(plan_stage, plan, job)
         return planning | name >> Spread(functools.partial(run_task, run, job), mapper)
 
-    steps = (
-        pipeline
-        | beam.Create(range(partitions), reshuffle=False)
-        | "Start" >> Barrier()
-        | "Read" >> stage("Read", read.plan, read.run)
-        | "AllRead" >> Barrier()
-    )
+    start = pipeline | beam.Create([None] * partitions, reshuffle=False)
+    if partitions > 1:
+        start = start | "Start" >> Barrier()
+    steps = start | "Read" >> stage("Read", read.plan, read.run) | "AllRead" >> Barrier()
     if job.model_id is not None:
         _ = steps | "Segment" >> stage("Segment", assign.plan, segment.run)
         return

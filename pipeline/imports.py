@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+# A library that has missed a package goes without it for good, so only the command's own process may hide any.
+hiding_allowed = False
+
 
 @dataclass(eq=False)
 class _Refuser:
@@ -18,7 +21,7 @@ class _Refuser:
 @contextmanager
 def hidden(*modules: str) -> Iterator[None]:
     """Makes the modules look uninstalled, unless they are loaded already."""
-    refuser = _Refuser(modules)
+    refuser = _Refuser(modules if hiding_allowed else ())
     sys.meta_path.insert(0, refuser)
     try:
         yield

@@ -48,10 +48,7 @@ class Night:
     started: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
-        # A file is read again when the way of reading it changes.
-        way = hashlib.sha256(msgspec.json.encode([storyseg.__version__, self.read_options])).hexdigest()[:8]
-        for file in self.listing.files:
-            file.stamp = file.stamp and f"{file.stamp} {way}"
+        add_way_of_reading(self.listing.files, self.read_options)
         self.present = [file.source for file in self.listing.files]
 
     def run(self, manifest: Manifest, choice: Choice) -> dict[str, Any]:
@@ -156,6 +153,13 @@ class Night:
             storage.write(f"{staged}/{name}", model.to_bytes(), durable=True)
         if model.model_id not in manifest.models:
             manifest.models.append(model.model_id)
+
+
+def add_way_of_reading(files: list[InputFile], options: ReadOptions) -> None:
+    """Makes it part of each stamp, so that a file is read again when it changes."""
+    way = hashlib.sha256(msgspec.json.encode([storyseg.__version__, options])).hexdigest()[:8]
+    for file in files:
+        file.stamp = file.stamp and f"{file.stamp} {way}"
 
 
 def _record(settlement: Settlement, outcomes: list[Segmented], model_id: str | None) -> None:

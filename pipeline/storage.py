@@ -1,11 +1,13 @@
 """Files by path or URL. Local paths go to the operating system, so that they need no Beam; URLs go to Beam."""
 
+import copy
+import functools
 import glob
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
@@ -36,11 +38,11 @@ class Storage(msgspec.Struct, frozen=True):
             with open(path, "rb") as stream:
                 yield stream
             return
-        with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as copy:
+        with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as local:
             with self._remote(path) as files, files.open(path, compression_type="uncompressed") as stream:
-                shutil.copyfileobj(stream, copy, 1 << 20)
-            copy.seek(0)
-            yield cast(BinaryIO, copy)
+                shutil.copyfileobj(stream, local, 1 << 20)
+            local.seek(0)
+            yield cast(BinaryIO, local)
 
     def read(self, path: str) -> bytes:
         with self.open(path) as stream:
@@ -50,11 +52,11 @@ class Storage(msgspec.Struct, frozen=True):
     def create(self, path: str, durable: bool = False) -> Iterator[BinaryIO]:
         """A stream whose file appears whole or not at all. A durable one also survives a power cut."""
         if is_url(path):
-            with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as copy:
-                yield cast(BinaryIO, copy)
-                copy.seek(0)
+            with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as local:
+                yield cast(BinaryIO, local)
+                local.seek(0)
                 with self._remote(path) as files, files.create(path, compression_type="uncompressed") as upload:
-                    shutil.copyfileobj(copy, upload, 1 << 20)
+                    shutil.copyfileobj(local, upload, 1 << 20)
             return
         folder = os.path.dirname(path)
         os.makedirs(folder, exist_ok=True)
@@ -120,16 +122,40 @@ class Storage(msgspec.Struct, frozen=True):
     @contextmanager
     def _remote(self, url: str) -> Iterator[Any]:
         from apache_beam.io.filesystems import FileSystems
-        from apache_beam.options.pipeline_options import PipelineOptions
 
         scheme = url.partition("://")[0]
         try:
             kind = type(FileSystems.get_filesystem(url))
         except ValueError:
             raise UsageError(f"no file system for {scheme}:// (gs:// needs the gcp extra, s3:// the aws one)") from None
+        if scheme == "s3":
+            _share_s3_clients()
         try:
-            yield kind(pipeline_options=PipelineOptions(list(self.beam_arguments)))
+            yield kind(pipeline_options=_options(self.beam_arguments, os.getpid()))
         except Exception as error:  # each client has exceptions of its own
             causes = getattr(error, "exception_details", None) or {url: error}
             cause = next(iter(causes.values()))
             raise OSError(f"{url}: {getattr(cause, 'message', None) or cause}") from error
+
+
+@functools.cache
+def _options(beam_arguments: tuple[str, ...], process: int) -> Any:
+    """One for each process, because connections hang on it and must not cross a fork."""
+    from apache_beam.options.pipeline_options import PipelineOptions
+
+    return PipelineOptions(list(beam_arguments))
+
+
+@functools.cache
+def _share_s3_clients() -> None:
+    """Beam builds a boto3 client for every call, which costs far more than the request."""
+    from apache_beam.io.aws.clients.s3 import boto3_client
+
+    build = boto3_client.Client
+    unused = functools.lru_cache(maxsize=4)(build)
+
+    def client(options: Any) -> Any:
+        # A copy, since Beam's wrapper holds the state of one download. The boto3 client inside is thread-safe.
+        return copy.copy(unused(options)) if isinstance(options, Hashable) else build(options)
+
+    vars(boto3_client)["Client"] = client

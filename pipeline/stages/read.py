@@ -14,7 +14,7 @@ from storyseg.program import Program, Rejection
 
 _SPOOL_SIZE = 4 << 20
 _COST_OF_OPENING = 4 << 10  # in bytes of transcript
-_GZIP_RATIO = 3
+_COMPRESSION = 16  # on the high side, since too low a guess would leave workers unused
 _decode_program = msgspec.json.Decoder(Program).decode
 
 
@@ -28,7 +28,7 @@ class Harvest(msgspec.Struct):
 
 
 def weigh(file: InputFile) -> int:
-    return _COST_OF_OPENING + file.size * (_GZIP_RATIO if file.source.lower().endswith(".gz") else 1)
+    return _COST_OF_OPENING + file.size * (_COMPRESSION if file.source.lower().endswith((".gz", ".parquet")) else 1)
 
 
 def plan(job: Job) -> list[str]:

@@ -1,0 +1,72 @@
+"""A real scheduler and two workers on loopback."""
+
+import subprocess
+from contextlib import ExitStack
+
+import distributed
+import pytest
+
+from tests.support import (
+    BIN,
+    finish,
+    free_port,
+    large_shard,
+    newscast,
+    start,
+    tables,
+    tasks_begun,
+    wait_for,
+    write_shard,
+)
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The command's options, the client, and the workers' processes."""
+    (tmp_path / "pipeline.py").write_text("raise SystemExit('the wrong module')")
+    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    with ExitStack() as stack, open(tmp_path / "dask.log", "w") as log:
+
+        def dask(*arguments):
+            process = subprocess.Popen([BIN / "dask", *arguments, *LOOPBACK], cwd=tmp_path, stdout=log, stderr=log)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            return process
+
+        dask("scheduler", "--port", str(port))
+        scratch = ("--local-directory", tmp_path / "dask")
+        workers = [dask("worker", address, "--no-nanny", "--nthreads", threads, *scratch) for threads in "12"]
+        client = stack.enter_context(distributed.Client(address, timeout=120, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield ("--runner", "dask", "--dask_client_address", address), client, workers
+
+
+def test_the_model_and_the_tables_equal_the_local_ones(command, cluster, archive, out, tmp_path):
+    on_dask, client, workers = cluster
+    large_shard(archive / "large.jsonl.gz", programs=200)
+    write_shard(archive / "small.jsonl", [newscast("a"), "{broken", newscast("large-7", 1)])
+
+    def run(name, output, *options):
+        outcome = command(name, archive, "--method", "chains", "--output", output, *options)
+        assert outcome.status == 3, outcome.err
+
+    run("fit", tmp_path / "local.json", "--workers", 1)
+    run("fit", tmp_path / "dask.json", *on_dask)
+    assert (tmp_path / "dask.json").read_bytes() == (tmp_path / "local.json").read_bytes()
+    tokenised = client.run(lambda: "rjieba" in __import__("sys").modules)
+    assert list(tokenised.values()) == [True, True], "one shard must keep both workers busy"
+
+    run("segment", tmp_path / "local", "--workers", 1)
+    process = start("segment", archive, "--method", "chains", "--output", out, *on_dask)
+    wait_for(lambda: tasks_begun(out, "analyse") or process.poll() is not None)
+    workers[0].kill()
+    outcome = finish(process)
+    assert outcome.status == 3, outcome.err
+    assert tables(out) == tables(tmp_path / "local")
+
+    write_shard(archive / "small.jsonl", [newscast("a", 1), "{broken", newscast("b")])
+    run("segment", tmp_path / "local", "--workers", 1)
+    run("segment", out, *on_dask)
+    assert tables(out) == tables(tmp_path / "local")
