@@ -14,6 +14,7 @@ from storyseg.methods import Method, Parameters, Segmentation, Training
 from storyseg.peaks import ranked_peaks
 from storyseg.settings import Settings
 from storyseg.streamsage.bands import PairTotals, band_products, incidence
+from storyseg.streamsage.pruning import prune
 from storyseg.streamsage.selection import finish, keep_apart
 
 WINDOW = 5  # sentences, as are the next four
@@ -21,6 +22,7 @@ BUNDLE = 12
 MIN_STORY = 3
 BURST_GAP = 8
 BURST_REACH = 90
+BURST_MENTIONS = 6  # an unbroken stretch counts anew after this many
 PRIOR_TERMS = 3  # unshared ones added to every sentence, so that two very short ones are not alike by chance
 FLOOR = 0.15  # of the mean similarity, added to both sides of a ratio
 MIN_DEPTH = 1.15
@@ -44,7 +46,7 @@ def _bursts(terms: Ints, sentences: Ints) -> Ints:
     opened = running_total(np.diff(places, prepend=-BURST_GAP) >= BURST_GAP)
     first, end = np.searchsorted(places, places - BURST_REACH), np.searchsorted(places, places + BURST_REACH)
     bursts = np.empty(len(terms), np.int64)
-    bursts[order] = 1 + opened[end] - opened[first + 1]
+    bursts[order] = np.maximum(1 + opened[end] - opened[first + 1], (end - first) // BURST_MENTIONS)
     return bursts
 
 
@@ -67,20 +69,16 @@ def find_boundaries(document: Document) -> tuple[Floats, Ints]:
     minima = ranked_peaks(depths)
     minima = np.sort(keep_apart(minima[depths[minima] > MIN_DEPTH / 2], gaps, MIN_STORY))
 
-    # Windows may straddle other boundaries or miss a longer story's links, so the bundles of sentences between the
-    # minima are compared too. Merging across the shallowest changes its neighbours' bundles, hence the loop.
-    while True:
-        edges = np.concatenate(([0], minima, [size]))
-        first, end = np.maximum(edges[:-2], minima - BUNDLE), np.minimum(edges[2:], minima + BUNDLE)
-        inside, between = _similarities(totals, first, minima, end)
-        both = (depths[minima] + np.log((inside + floor) / (between + floor))) / 2
-        around = np.concatenate(([np.inf], both, [np.inf]))
-        shallow = (both < MIN_DEPTH) & (both <= around[:-2]) & (both < around[2:])
-        if not shallow.any():
-            depths = np.minimum(depths, (depths + MIN_DEPTH) / 2)
-            depths[minima] = both
-            return expit(2 * (depths - MIN_DEPTH)), minima
-        minima = minima[~shallow]
+    # Windows may straddle other boundaries, or miss a longer story's links, so the bundles of sentences between the
+    # minima are compared too.
+    def margins_of(first: Ints, gap: Ints, end: Ints) -> Floats:
+        inside, between = _similarities(totals, np.maximum(first, gap - BUNDLE), gap, np.minimum(end, gap + BUNDLE))
+        return (depths[gap] + np.log((inside + floor) / (between + floor))) / 2 - MIN_DEPTH
+
+    boundaries, kept = prune(minima, size, margins_of)
+    margins = np.minimum(depths - MIN_DEPTH, (depths - MIN_DEPTH) / 2)
+    margins[boundaries] = kept
+    return expit(2 * margins), boundaries
 
 
 def fit(training: Training) -> Parameters:

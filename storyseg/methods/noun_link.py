@@ -11,7 +11,7 @@ from storyseg.methods import Method, Parameters, Segmentation, Training
 from storyseg.peaks import moving_average
 from storyseg.settings import Settings
 from storyseg.streamsage.association import association_band, fit_associations
-from storyseg.streamsage.bands import band_products, incidence, spanning
+from storyseg.streamsage.bands import band_products, incidence, per_sentence, spanning
 from storyseg.streamsage.frequency import common_terms, count_frequency, is_content
 from storyseg.streamsage.selection import finish
 
@@ -42,7 +42,7 @@ def link_band(document: Document, parameters: Parameters) -> tuple[Floats, int]:
 def find_boundaries(document: Document, links: Floats, distance: int) -> tuple[Floats, Ints]:
     """The confidence at each gap, and the boundaries."""
     unbroken = spanning(links[:, :distance] >= 1) == 0
-    fading = np.exp(-np.arange(links.shape[1]) / distance)
+    fading = _fading(distance)
     # Near either end of the program fewer pairs span a gap, so the mean over the pairs is taken.
     pairs = np.add.outer(np.arange(document.size), np.arange(1, links.shape[1] + 1)) < document.size
     cohesion = spanning(np.sqrt(links) * fading) / np.maximum(1, spanning(pairs * fading))
@@ -52,11 +52,22 @@ def find_boundaries(document: Document, links: Floats, distance: int) -> tuple[F
     return confidence, _weakest_of_each_run(unbroken, cohesion)
 
 
+def turn(links: Floats, distance: int) -> Floats:
+    """At each gap, how far the sentence after it links forward and the one before it backward."""
+    faded = np.sqrt(links) * _fading(distance)
+    forward = faded.sum(axis=1)
+    return np.diff(np.log1p(forward) - np.log1p(per_sentence(faded) - forward), prepend=0)
+
+
+def _fading(distance: int) -> Floats:
+    return np.exp(-np.arange(REACH * distance) / distance)
+
+
 def _weakest_of_each_run(unbroken: Flags, cohesion: Floats) -> Ints:
     """A boundary needs linked sentences somewhere on both sides, so a run at either end of the program gives none."""
     linked = np.flatnonzero(~unbroken).tolist()
     runs = [(before + 1, after) for before, after in pairwise(linked) if after > before + 1]
-    return np.array([first + np.argmin(cohesion[first:end]) for first, end in runs], np.int64)
+    return np.array([end - 1 - np.argmin(cohesion[first:end][::-1]) for first, end in runs], np.int64)
 
 
 def fit(training: Training) -> Parameters:

@@ -8,7 +8,7 @@ from storyseg.streamsage.bands import PairTotals, per_sentence
 
 MIN_SECONDS, MAX_SECONDS = 8, 35
 MIN_TERMS = 12
-MIN_EDGE_CONFIDENCE = 0.3
+MIN_EDGE_CONFIDENCE = 0.1
 SPARE_LINKS = 1.0  # to the sentences around it, beyond as many as it has inside
 
 
@@ -28,11 +28,4 @@ def find_short_stories(document: Document, links: Floats, confidence: Floats) ->
 
     inside, linked = PairTotals(links).within(first, end), running_total(per_sentence(links))
     outside = linked[end] - linked[first] - 2 * inside
-    isolation = (inside + SPARE_LINKS) / (inside + SPARE_LINKS + outside)
-    ranked = np.argsort(-(isolation + edges[first] + edges[end]), kind="stable")
-    taken, stories = np.zeros(size, np.bool_), []
-    for index in ranked[isolation[ranked] >= 0.5].tolist():
-        if not taken[first[index] : end[index]].any():
-            taken[first[index] : end[index]] = True
-            stories.append(index)
-    return np.column_stack((first[stories], end[stories]))
+    return np.column_stack((first, end))[outside <= inside + SPARE_LINKS]

@@ -1,0 +1,90 @@
+"""What the benchmarks share: the corpora in ../shared, fitting and segmenting in one process, and Markdown."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+# Every figure is for one core. This must come before numpy loads.
+os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+import msgspec
+
+from storyseg.document import analyse
+from storyseg.evaluation import Place
+from storyseg.fitting import fit_model
+from storyseg.model import Model
+from storyseg.program import Program, Rejection
+from storyseg.readers import read_paths
+from storyseg.settings import Settings
+from storyseg.statistics import Statistics
+from storyseg.stories import segment_document
+
+FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+# The files to fit on, and those to measure on.
+SPLITS = {
+    "xwlb": ("xwlb/train*", "xwlb/dev*"),
+    "xwlb-noisy": ("xwlb-noisy/train*", "xwlb-noisy/dev*"),
+    "xwlb-asr": ("xwlb/train*", "xwlb-asr/dev*"),
+    "cankao": ("cankao/train*", "cankao/dev*"),
+    "cnn": ("cnn/train*", "cnn/dev*"),
+    "choi": (None, "choi/3-11*"),
+}
+
+
+def add_corpus_arguments(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    parser.add_argument("--corpora", nargs="+", choices=names, default=names)
+    parser.add_argument("--limit", type=int, metavar="N", help="use at most N programs of each split, evenly spread")
+
+
+def shards(pattern: str) -> list[Path]:
+    return sorted(FOLDER.glob(pattern)) or sys.exit(f"the benchmarks need {FOLDER / pattern}")
+
+
+def load(pattern: str, limit: int | None = None) -> list[Program]:
+    programs = []
+    for record in read_paths(shards(pattern)):
+        if isinstance(record, Rejection):
+            sys.exit(f"{record.source}: {record.reason}")
+        programs.append(record)
+    return spread(programs, limit)
+
+
+def spread(programs: list[Program], limit: int | None) -> list[Program]:
+    count = min(len(programs), limit or len(programs))
+    return [programs[index * len(programs) // count] for index in range(count)]
+
+
+def without_labels(program: Program) -> Program:
+    return msgspec.structs.replace(program, story_starts=None, story_offsets=None, non_story_starts=None)
+
+
+def fit(programs: Iterable[Program], settings: Settings, use_labels: bool) -> Model:
+    statistics = Statistics(settings, use_labels)
+    for program in programs:
+        statistics.add(analyse(program if use_labels else without_labels(program), settings))
+    return fit_model(statistics)
+
+
+def segment(programs: Iterable[Program], model: Model) -> dict[str, list[Place]]:
+    found = {}
+    for program in programs:
+        stories = segment_document(analyse(without_labels(program), model.settings), model).stories
+        found[program.program_id] = [(story.utterance_index, story.char_offset) for story in stories[1:]]
+    return found
+
+
+def print_heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    print_row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_machine() -> None:
+    print(f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
