@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.storage import Storage
+from storyseg.errors import StorysegError
 from storyseg.program import Rejection
 from storyseg.results import PRIVATE
 
@@ -123,7 +124,12 @@ def among(column: pa.ChunkedArray, values: Iterable[str] | pa.Array | pa.Chunked
 
 
 def read_parquet(storage: Storage, path: str) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(storage.read(path))).read(use_threads=False)
+    data = storage.read(path)
+    try:
+        return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+    except (pa.ArrowInvalid, OSError):
+        remedy = "restore it, or use a new folder" if f"/{PRIVATE}/" in path else "delete it to have it made again"
+        raise StorysegError(f"{path} is damaged: {remedy}") from None
 
 
 def write_parquet(storage: Storage, path: str, table: pa.Table, **options: Any) -> None:

@@ -36,15 +36,21 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
+class _Notices(logging.Handler):
+    """Passes on only what explains a wait: Beam also logs each failure that it raises, and each package it misses."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name.startswith(("apache_beam.utils.retry", "apache_beam.runners.dataflow")):
+            say(f"warning: {record.getMessage().strip().partition(chr(10))[0]}")
+
+
 def console() -> NoReturn:
     """The entry point, with the settings that belong to a process of our own."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
     gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
     imports.hiding_allowed = True
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if not os.environ.get("STORYSEG_DEBUG"):
-        # Beam logs each failure that it also raises, and each optional package that it misses.
-        logging.disable(logging.ERROR)
+    logging.basicConfig(handlers=None if os.environ.get("STORYSEG_DEBUG") else [_Notices()])
     status = main()
     gc.freeze()  # spares the interpreter a last search for cycles
     sys.exit(status)

@@ -20,7 +20,7 @@ from transforms.tasks import Barrier, Mapper, Spread
 def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | None) -> None:
     """`partitions` is for runners that keep the number they start with; `mapper` runs tasks in the runner's stead."""
 
-    def stage(name: str, plan: Callable[..., list[str]], run: Callable[[Job, str], Any]) -> beam.PTransform:
+    def stage(name: str, plan: Callable[[Job], list[str]], run: Callable[[Job, str], Any]) -> beam.PTransform:
         planning = f"Plan{name}" >> beam.FlatMap(plan_stage, plan, job)
         return planning | name >> Spread(functools.partial(run_task, run, job), mapper)
 
@@ -35,12 +35,13 @@ def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | N
         steps
         | "Analyse" >> stage("Analyse", assign.plan, fit.run)
         | "Combine" >> beam.CombineGlobally(_StoredStatisticsFn(job)).without_defaults()
-        | "Segment" >> stage("Segment", fit.finish, segment.run)
+        | "Fit" >> Spread(functools.partial(run_task, fit.fit, job), mapper)
+        | "Segment" >> stage("Segment", fit.plan_segmenting, segment.run)
     )
 
 
 class _StoredStatisticsFn(StatisticsFn):
-    """Takes names, so that a runner which gathers its inputs in one place still holds one part's at a time."""
+    """Takes, passes on and gives statistics as files: a runner would hold each at several times its size."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -52,3 +53,23 @@ class _StoredStatisticsFn(StatisticsFn):
         if name is not None:
             accumulator.merge(fit.load_statistics(self._job, name))
         return accumulator
+
+    def extract_output(self, accumulator: Statistics) -> Any:
+        return fit.store_statistics(self._job, accumulator)
+
+    def get_accumulator_coder(self) -> beam.coders.Coder:
+        return _StoringCoder(self._job)
+
+
+class _StoringCoder(beam.coders.Coder):
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def encode(self, value: Statistics) -> bytes:
+        return fit.store_statistics(self._job, value).encode()
+
+    def decode(self, encoded: bytes) -> Statistics:
+        return fit.load_statistics(self._job, encoded.decode())
+
+    def estimate_size(self, value: Statistics) -> int:
+        return 64  # by default it would encode the value to find out

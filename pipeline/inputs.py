@@ -13,7 +13,7 @@ import msgspec
 from pipeline.progress import say
 from pipeline.storage import Storage, canonical, is_url
 from storyseg import readers
-from storyseg.errors import UnusableInputError, UsageError
+from storyseg.errors import StorysegError, UnusableInputError, UsageError
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import match_files
@@ -160,6 +160,10 @@ class Reader(msgspec.Struct):
         except OSError as error:
             self.unopened.append(file.source)
             yield Rejection(file.source, None, None, f"cannot be read: {error.strerror or error}")
+        except (MemoryError, ImportError, StorysegError):
+            raise
+        except Exception as error:  # a fault of ours must not cost the other files their results
+            yield Rejection(file.source, None, None, f"storyseg failed on this file: {error!r}")
 
     def _labelled(self, program: Program) -> Program | Rejection:
         if self.labels is None or (name := self.labels.name_of(program)) is None:

@@ -5,9 +5,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from pipeline.inputs import InputFile
 from pipeline.storage import Storage
 from storyseg.errors import StorysegError
 from storyseg.readers import ReadOptions
+from storyseg.settings import Settings
 
 T = TypeVar("T")
 
@@ -36,6 +38,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     def load(self, name: str, kind: type[T]) -> T:
         return msgspec.msgpack.decode(self.storage.read(f"{self.scratch}/{name}"), type=kind)
+
+    def prepare(self, files: list[InputFile], present: list[str], settings: Settings) -> None:
+        """Stores the files to read, the sources of all of the run's input, and the settings."""
+        for name, value in {"files": files, "first": files[:1], "present": present, "settings": settings}.items():
+            self.save(name, value)
 
     def add_tasks(self, stage: str, tasks: Iterable[tuple[int, Any]]) -> list[str]:
         """Stores (weight, task) pairs and returns their names, heaviest first so that workers finish together."""

@@ -94,9 +94,7 @@ class Night:
         )
 
     def _launch(self, job: Job, choice: Choice, files: list[InputFile], catalog: Catalog) -> Assignment:
-        job.save("files", files)
-        job.save("present", self.present)
-        job.save("settings", choice.settings)
+        job.prepare(files, self.present, choice.settings)
         if choice.model:
             job.storage.write(f"{job.scratch}/model", choice.model.to_bytes())
         self.runner.run(job, sum(map(read.weigh, files)))

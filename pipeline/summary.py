@@ -17,7 +17,7 @@ from pipeline.progress import count, say
 from pipeline.stages.assign import Assignment
 from pipeline.stages.segment import Segmented
 from storyseg.program import Rejection
-from storyseg.results import FORMAT_VERSION
+from storyseg.results import FORMAT_VERSION, model_file
 from storyseg.settings import Settings
 
 _LIBRARIES = ("apache-beam", "jieba", "numba", "numpy", "pyarrow", "rjieba", "scipy")
@@ -80,6 +80,8 @@ def describe(summary: dict[str, Any], folder: str) -> str:
     ):
         if summary[key]:
             lines.append(f"{count(summary[key], noun, plural)} {fate}")
+    if summary["fitted"]:
+        lines.append(f"the new model is {folder}/{model_file(summary['model_id'])}")
     totals = summary["totals"]
     held = f"{count(totals['stories'], 'story', 'stories')} of {count(totals['programs'], 'program')}"
     return "\n".join([*lines, f"{folder} holds {held}"])

@@ -50,9 +50,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with runner.scratch(work) as scratch:
             job = Job(storage=storage, scratch=scratch, workers=runner.workers, read_options=options)
-            job.save("files", listing.files)
-            job.save("present", [file.source for file in listing.files])
-            job.save("settings", settings)
+            job.prepare(listing.files, [file.source for file in listing.files], settings)
             job.save("labels", pickle.dumps(labels))
             runner.run(job, sum(map(read.weigh, listing.files)))
             harvest = read.gather(job)

@@ -1,8 +1,13 @@
 """Running on a dask.distributed cluster."""
 
 import argparse
+import importlib.machinery
+import importlib.util
+import sys
+from pathlib import Path
 from typing import Any
 
+import storyseg
 from pipeline.job import Job
 from pipeline.progress import say, showing
 from pipeline.runners.base import Runner
@@ -25,6 +30,7 @@ class DaskRunner(Runner):
         try:
             with distributed.Client(**address) as client:
                 workers = len(client.nthreads())
+                _find_our_packages(client)
         except (OSError, ValueError) as error:
             raise StorysegError(f"cannot reach the Dask scheduler: {error}") from None
         if not workers:
@@ -43,3 +49,26 @@ class DaskRunner(Runner):
                 self.wait(result)
             finally:
                 result.client.close()
+
+
+def _find_our_packages(client: Any) -> None:
+    """Has the cluster import them from beside `storyseg`, and not a `pipeline.py` in its current folder."""
+    from distributed import WorkerPlugin
+
+    version = storyseg.__version__
+
+    class Finder(WorkerPlugin):  # defined here so that it travels by value, needing no import of `pipeline`
+        def setup(self, worker: object = None) -> None:
+            library = importlib.import_module("storyseg")
+            if library.__version__ != version:
+                raise ImportError(f"it has storyseg {library.__version__}")
+            for name in {"pipeline", "transforms"} - sys.modules.keys():
+                spec: Any = importlib.machinery.PathFinder.find_spec(name, [str(Path(library.__path__[0]).parent)])
+                sys.modules[name] = importlib.util.module_from_spec(spec)
+                spec.loader.exec_module(sys.modules[name])
+
+    try:
+        client.run_on_scheduler(Finder().setup)
+        client.register_plugin(Finder(), name="storyseg")
+    except ImportError as error:
+        raise StorysegError(f"the Dask scheduler and workers need storyseg {version} installed: {error}") from None

@@ -24,12 +24,21 @@ from pipeline.imports import hidden
 from pipeline.job import SMALLEST_TASK, Job
 from pipeline.progress import showing
 from pipeline.runners.base import Runner
+from pipeline.stages.segment import warm_up
 from pipeline.storage import is_url
 from storyseg.errors import StorysegError
 
 # Together they take longer to import than the rest of Beam.
-_CONNECTORS = ("google.cloud", "google.auth", "google.api_core", "apitools", "boto3", "pymongo", "bson")
-_CONNECTORS += ("apache_beam.io.gcp.bigquery",)
+_CONNECTORS = (
+    "google.cloud",
+    "google.auth",
+    "google.api_core",
+    "apitools",
+    "boto3",
+    "pymongo",
+    "bson",
+    "apache_beam.io.gcp.bigquery",
+)
 
 _pool: ProcessPoolExecutor | None = None  # Beam pickles its functions, so they find the pool here
 
@@ -49,7 +58,7 @@ class LocalRunner(Runner):
             yield folder
 
     def run(self, job: Job, weight: int) -> None:
-        with _forked_workers(min(self.workers, weight // SMALLEST_TASK)), showing(job.progress, every_s=0.25):
+        with _forked_workers(job, min(self.workers, weight // SMALLEST_TASK)), showing(job.progress, every_s=0.25):
             with hidden(*_CONNECTORS):  # a run with a URL has loaded them by now
                 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
@@ -79,7 +88,7 @@ def _map(function: Callable[[str], Any], tasks: list[str]) -> Iterator[Any]:
 
 
 @contextmanager
-def _forked_workers(workers: int) -> Iterator[None]:
+def _forked_workers(job: Job, workers: int) -> Iterator[None]:
     global _pool
     if workers < 2:
         yield
@@ -87,7 +96,7 @@ def _forked_workers(workers: int) -> Iterator[None]:
     gc.freeze()  # so that the workers' collections leave the shared pages alone
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    _pool = pool = ProcessPoolExecutor(workers, context, _start_worker)
+    _pool = pool = ProcessPoolExecutor(workers, context, _start_worker, (job,))
     try:
         pool.submit(int)  # forks now, before Beam starts threads
         yield
@@ -98,7 +107,7 @@ def _forked_workers(workers: int) -> Iterator[None]:
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
+def _start_worker(job: Job) -> None:
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -107,3 +116,4 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=die_with_parent, daemon=True).start()
+    warm_up(job)

@@ -12,9 +12,8 @@ _NO_TASK = ""  # keeps a stage without work from ending the graph early
 _one_at_a_time = threading.Lock()  # a cluster's workers may have threads, and the tokenizers keep state
 
 
-def plan_stage(combined: object, plan: Callable[..., list[str]], job: Job) -> list[str]:
-    _limit_threads()
-    return (plan(job) if combined is None else plan(job, combined)) or [_NO_TASK]
+def plan_stage(_: None, plan: Callable[[Job], list[str]], job: Job) -> list[str]:
+    return plan(job) or [_NO_TASK]
 
 
 def run_task(run: Callable[[Job, str], Any], job: Job, task: str) -> Any:

@@ -1,6 +1,7 @@
 """Fitting: programs are analysed part by part, their statistics are combined, and the model is stored."""
 
 import pickle
+import uuid
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -59,14 +60,21 @@ def run(job: Job, task: str) -> str:
             packed.append(pack(document))
     if job.staged:
         job.save(f"documents/{outcome.part.number}", (packed, outcome.failures))
-    name = f"statistics/{outcome.part.number}"
-    job.storage.write(f"{job.scratch}/{name}", pickle.dumps(statistics))
+    name = store_statistics(job, statistics)
     job.finish_task(task, outcome)
     return name
 
 
+def store_statistics(job: Job, statistics: Statistics) -> str:
+    name = f"statistics/{uuid.uuid4().hex}"
+    with job.storage.create(f"{job.scratch}/{name}") as stream:
+        pickle.dump(statistics, stream)
+    return name
+
+
 def load_statistics(job: Job, name: str) -> Statistics:
-    return pickle.loads(job.storage.read(f"{job.scratch}/{name}"))
+    with job.storage.open(f"{job.scratch}/{name}") as stream:
+        return pickle.load(stream)
 
 
 def handed_over(job: Job, part: Part, failures: Failures) -> Iterator[Document]:
@@ -84,12 +92,16 @@ def rejections(job: Job) -> list[Rejection]:
     ]
 
 
-def finish(job: Job, statistics: Statistics) -> list[str]:
-    """Stores the model, unless no program was usable, and returns the tasks of segmenting."""
-    outcomes = list(job.outcomes("analyse", Analysed))
-    if statistics.programs != sum(len(outcome.part.to_segment) - len(outcome.failures) for outcome in outcomes):
+def fit(job: Job, name: str) -> None:
+    """Stores the model of the named statistics, unless no program was usable."""
+    statistics = load_statistics(job, name)
+    usable = sum(len(each.part.to_segment) - len(each.failures) for each in job.outcomes("analyse", Analysed))
+    if statistics.programs != usable:
         raise StorysegError("the runner lost or repeated some programs' statistics")
-    if statistics.programs:
+    if usable:
         job.storage.write(f"{job.scratch}/model", fit_model(statistics).to_bytes())
-    parts = [outcome.part for outcome in outcomes] if job.staged else []
+
+
+def plan_segmenting(job: Job) -> list[str]:
+    parts = [outcome.part for outcome in job.outcomes("analyse", Analysed)] if job.staged else []
     return job.add_tasks("segment", ((part.weight, part) for part in parts))

@@ -1,5 +1,6 @@
 """Segmenting: a part's programs become rows, which join its other rows in new files, staged for publishing."""
 
+import contextlib
 import functools
 import itertools
 from typing import Any
@@ -9,15 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.catalog import among, read_parquet, write_parquet
-from pipeline.job import Job
+from pipeline.inputs import InputFile, Reader
+from pipeline.job import SMALLEST_TASK, Job
 from pipeline.stages import fit
 from pipeline.stages.assign import Part
+from pipeline.storage import is_url
+from storyseg.document import analyse
 from storyseg.model import Model
+from storyseg.program import Program
 from storyseg.results import PROGRAM_TABLES, table_file
+from storyseg.settings import Settings
 from storyseg.stories import segment_document
 from storyseg.tables import SCHEMAS, result_tables
 
 _BATCH = 64  # programs held as Python objects at once
+_WARM_UP_UTTERANCES = 50
 _ROW_GROUPS = {"boundaries": None, "programs": 64, "stories": 1024}
 _REPEATING = ("program_id", "kind", "series", "language", "aired_at", "metadata", "source", "model_id")
 
@@ -52,6 +59,19 @@ def run(job: Job, task: str) -> None:
     outcome.changes = {change: len(story_ids) for change, story_ids in changes.items()}
     job.save(f"changes/{part.number}", changes)
     job.finish_task(task, outcome)
+
+
+def warm_up(job: Job) -> None:
+    """Loads the dictionaries and compiled code that the input will need, for a worker that would else be waiting."""
+    with contextlib.suppress(Exception):  # any trouble comes again in a task, which reports it
+        (first,) = job.load("first", list[InputFile])
+        if is_url(first.source) or (first.size > SMALLEST_TASK and ".jsonl" not in first.source):
+            return  # its first program cannot be had quickly
+        if isinstance(program := next(Reader(job.storage, job.read_options).read(first)), Program):
+            del program.utterances[_WARM_UP_UTTERANCES:]
+            document = analyse(program, job.load("settings", Settings))
+            if job.model_id:
+                segment_document(document, load_model(job))
 
 
 def _layout(name: str) -> dict[str, Any]:

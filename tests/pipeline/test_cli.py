@@ -11,7 +11,7 @@ import pytest
 
 from pipeline.cli import COMMANDS
 from pipeline.progress import describe
-from tests.support import by_program, finish, large_shard, manifest, newscast, rows, start, summary, write_shard
+from tests.support import by_program, finish, large_shard, manifest, newscast, rows, start, summary, tables, write_shard
 
 SRT = "1\n00:00:01,000 --> 00:00:04,000\n台风今天登陆。\n\n2\n00:00:05,000 --> 00:00:08,000\n气象台发布暴雨预警。\n"
 
@@ -151,3 +151,16 @@ def test_a_terminal_shows_progress_and_own_modules_do_not_get_in_the_way(archive
 
 def test_time_left_follows_the_pace_so_far():
     assert describe("segment", 0.25, elapsed_s=30) == "segmenting: 25%, 1:30 left"
+
+
+def test_any_beam_runner_can_be_named(command, archive, out, tmp_path, monkeypatch):
+    """This is the graph that Dataflow gets, too."""
+    (tmp_path / "other_runner.py").write_text(
+        "from apache_beam.runners.portability.fn_api_runner import FnApiRunner as OtherRunner"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    write_shard(archive / "a.jsonl", map(newscast, "abc"))
+    for output, runner in ((out, "other_runner.OtherRunner"), (tmp_path / "local", "local")):
+        outcome = command("segment", archive, "--output", output, "--method", "chains", "--runner", runner)
+        assert outcome.status == 0, outcome.err
+    assert tables(out) == tables(tmp_path / "local")

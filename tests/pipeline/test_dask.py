@@ -1,13 +1,13 @@
 """A real scheduler and two workers on loopback."""
 
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import distributed
 import pytest
 
 from tests.support import (
-    BIN,
     finish,
     free_port,
     large_shard,
@@ -30,7 +30,9 @@ def cluster(tmp_path):
     with ExitStack() as stack, open(tmp_path / "dask.log", "w") as log:
 
         def dask(*arguments):
-            process = subprocess.Popen([BIN / "dask", *arguments, *LOOPBACK], cwd=tmp_path, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *arguments, *LOOPBACK], cwd=tmp_path, stdout=log, stderr=log
+            )
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process

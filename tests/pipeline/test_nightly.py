@@ -185,6 +185,17 @@ def test_deleted_table_files_are_made_again(night, archive, out):
     assert rows(out, "changes") == []
 
 
+def test_a_damaged_table_file_is_named(night, archive, out):
+    write_shard(archive / "a.jsonl", [newscast("a")])
+    night()
+    (part := next((out / "stories").iterdir())).write_bytes(b"PAR1")
+    write_shard(archive / "b.jsonl", [newscast("b")])
+    assert f"{part} is damaged: delete it" in night(status=1).err
+    part.unlink()
+    night()
+    assert by_program(out).keys() == {"a", "b"}
+
+
 def test_a_dry_run_writes_nothing_and_tells_the_truth(night, archive, out):
     write_shard(archive / "a.jsonl", map(newscast, "abc"))
     assert "segmenting 3 programs: 3 new" in night("--dry-run").out
