@@ -128,6 +128,8 @@ def _curve(at: Floats, scores: Floats) -> dict[str, Any]:
     shown = np.isfinite(scores) & (np.arange(len(scores)) > 0)
     at, scores = at[shown], scores[shown]
     low, high = (scores.min(), scores.max()) if len(scores) else (0, 0)
+    if low >= 0 and 0.5 < high <= 1:  # probabilities
+        low, high = 0, 1
     y = Scale(low, high if high > low else low + 1, CURVE_BOTTOM, CURVE_TOP)
     return {"y": y, "curve": line(at, y(scores))}
 
