@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,7 @@ from typing import BinaryIO
 from storyseg.errors import StorysegError, UsageError
 from storyseg.results import PRIVATE, TABLES, Results
 
+_LIST_PREFIX = ".storyseg-"
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt).", re.IGNORECASE)
 _OWN_NAME = re.compile(r"(\w+/)?\w[\w.-]*")
@@ -31,6 +32,17 @@ def file_stem(program_id: str) -> str:
     return f"{words}.{hashlib.blake2b(program_id.encode(), digest_size=8).hexdigest()}"
 
 
+def written_files(paths: Iterable[str]) -> set[str]:
+    """What the reports and exports among these files wrote, which is no input. Transcripts may lie beside it."""
+    written = set()
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if name.startswith(_LIST_PREFIX) and os.path.isfile(path):
+            names = Path(path).read_text(encoding="utf-8", errors="replace").split()
+            written.update(f"{folder}/{each}" for each in (name, *names))
+    return written
+
+
 class Destination:
     """Replaces the files of the last report or export of the same kind, and never touches any other file.
 
@@ -44,7 +56,7 @@ class Destination:
         self.folder = Path(folder)
         if any(self.folder.resolve().is_relative_to(Path(results.folder, own).resolve()) for own in (*TABLES, PRIVATE)):
             raise UsageError(f"{folder} is part of the results: choose another --output")
-        self._list = self.folder / f".storyseg-{kind}"
+        self._list = self.folder / f"{_LIST_PREFIX}{kind}"
         self._written: set[str] = set()
 
     def __enter__(self) -> "Destination":

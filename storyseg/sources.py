@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from storyseg import readers
+from storyseg.destination import written_files
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import ReadOptions
@@ -81,8 +82,8 @@ def _read_files(patterns: list[Path], options: ReadOptions, labels: Path | None)
         found = find_files(map(os.path.expanduser, patterns))
     except UsageError as error:
         raise UsageError(f"{error} (if that is a transcript's text, pass it to segment() as text=...)") from None
-    other = labels and os.path.realpath(labels)
-    files = [file for file in found if file != other and not is_output_file(file)]
+    others = {labels and os.path.realpath(labels), *written_files(found)}
+    files = [file for file in found if file not in others and not is_output_file(file)]
     if not files:
         raise UsageError("no transcript is among the input")
     return readers.read_paths(files, options)

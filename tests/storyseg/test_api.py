@@ -154,3 +154,10 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     assert "台风" in capsys.readouterr().out
     assert 0 < names["scores"].overall.f1 <= 1
     assert [each.line for each in names["rejected"]] == [2]
+
+
+def test_results_and_exports_beside_the_transcripts_are_not_input(command, model, chains_model, tmp_path):
+    shard = write_shard(tmp_path / "show" / "a.jsonl", [RECORD])
+    assert command("segment", shard, "--model", chains_model, "--output", tmp_path / "out").status == 0
+    assert command("export", tmp_path / "out", "--format", "chapters", "--output", shard.parent).status == 0
+    assert storyseg.segment(tmp_path, model=model) == storyseg.segment(shard, model=model)
