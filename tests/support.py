@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
+PACKAGES = ("pipeline", "storyseg", "transforms")
 TOPICS = [
     "台风 暴雨 气象台 洪水 堤坝",
     "足球 球队 教练 球迷 联赛",
@@ -133,3 +135,13 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def build_whole_wheel(project):
+    """Builds the project's wheel, and checks that it has every file of the three packages."""
+    build = [sys.executable, "-c", "from setuptools.build_meta import build_wheel; build_wheel('dist')"]
+    subprocess.run(build, cwd=project, check=True, capture_output=True)
+    wheel = zipfile.ZipFile(next(project.glob("dist/*.whl")))
+    files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*") if "__pycache__" not in path.parts)
+    assert {str(path.relative_to(ROOT)) for path in files} <= set(wheel.namelist())
+    return wheel

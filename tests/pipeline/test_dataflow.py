@@ -1,16 +1,13 @@
 """Dataflow, as far as it can be checked without the service. Nothing here proves that the service runs the job."""
 
 import json
-import subprocess
-import sys
 import tarfile
 import threading
-import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support import ROOT, finish, newscast, start, wait_for, write_shard
+from tests.support import build_whole_wheel, finish, newscast, start, wait_for, write_shard
 
 DATAFLOW = ("--runner", "dataflow", "--project", "a-project", "--region", "europe-west1", "--no_auth")
 
@@ -75,12 +72,7 @@ def test_a_template_ships_the_code(service, archive, out, chains_model, tmp_path
     with tarfile.open(shipped) as source:
         source.extractall(tmp_path / "source", filter="data")
     (project,) = (tmp_path / "source").iterdir()
-    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
-    subprocess.run([sys.executable, "-c", build], cwd=project, check=True, capture_output=True)
-    (wheel,) = (tmp_path / "source").glob("*.whl")
-    files = (path for package in ("pipeline", "storyseg", "transforms") for path in (ROOT / package).rglob("*.*"))
-    expected = {str(path.relative_to(ROOT)) for path in files if "__pycache__" not in path.parts}
-    assert expected <= set(zipfile.ZipFile(wheel).namelist())
+    build_whole_wheel(project)
 
 
 def test_a_job_that_outlives_its_launcher_keeps_the_folder(service, night, archive, out, chains_model):
