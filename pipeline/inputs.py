@@ -13,6 +13,7 @@ import msgspec
 from pipeline.progress import say
 from pipeline.storage import Storage, canonical, is_url
 from storyseg import readers
+from storyseg.destination import written_files
 from storyseg.errors import StorysegError, UnusableInputError, UsageError
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 # Object stores give times to the second, so a file this young could change again and keep its stamp.
 _SETTLED_AFTER_S = 2
-_EXPORT_MARK = "/.storyseg-"  # a hidden file in the folders that `report` and `export` write
 
 
 class InputFile(msgspec.Struct, array_like=True, gc=False):
@@ -81,9 +81,8 @@ def list_inputs(patterns: Iterable[str], storage: Storage, exclude: Iterable[str
         if not files:
             raise UsageError(f"no input matches {pattern}")
         top = canonical(pattern)
-        exports = [file.source.rpartition("/")[0] for file in files if _EXPORT_MARK in file.source]
-        inside = tuple(f"{other}/" for other in others + exports if not f"{top}/".startswith(f"{other}/"))
-        skipped = set(others) - {top}
+        inside = tuple(f"{other}/" for other in others if not f"{top}/".startswith(f"{other}/"))
+        skipped = set(others) - {top} | written_files(file.source for file in files)
         for file in files:
             if file.source in skipped or file.source.startswith(inside) or is_output_file(file.source):
                 continue

@@ -100,6 +100,7 @@ class Night:
         self.runner.run(job, sum(map(read.weigh, files)))
         harvest = read.gather(job)
         catalog.replace_sources(harvest.stamps, harvest.faults)
+        del harvest  # as large as the assignment
         return job.load("assignment", Assignment)
 
     def _commit(

@@ -88,6 +88,15 @@ def test_a_folder_is_taken_as_it_is(night, archive):
         assert summary(archive / "out", "programs", "skipped") == (0, 1)
 
 
+def test_an_export_beside_the_transcripts_is_not_input_and_hides_none(command, night, archive, out):
+    write_shard(archive / "evening" / "a.jsonl", [newscast("a")])
+    write_shard(archive / "b.jsonl", [newscast("b")])
+    night()
+    assert command("export", out, "--format", "chapters", "--output", archive / "evening").status == 0
+    night("--prune")
+    assert summary(out, "files", "skipped", "pruned") == (2, 2, 0)
+
+
 def test_bad_lines_are_listed_and_the_rest_is_done(night, archive, out):
     shard = write_shard(archive / "a.jsonl", [newscast("a"), "{broken", {"program_id": "x"}, newscast("b")])
     for _ in range(2):
