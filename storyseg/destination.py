@@ -34,7 +34,7 @@ def file_stem(program_id: str) -> str:
 
 def written_files(paths: Iterable[str]) -> set[str]:
     """What the reports and exports among these files wrote, which is no input. Transcripts may lie beside it."""
-    written = set()
+    written: set[str] = set()
     for path in paths:
         folder, _, name = path.rpartition("/")
         if name.startswith(_LIST_PREFIX) and os.path.isfile(path):
