@@ -75,9 +75,10 @@ def warm_up(job: Job) -> None:
 
 
 def _layout(name: str) -> dict[str, Any]:
-    """Small row groups let a reader fetch one program. Text and curves never repeat, so a dictionary only costs."""
+    """Small row groups let a reader fetch one program; text and curves gain nothing from dictionaries or statistics."""
     repeating = [column for column in SCHEMAS[name].names if column in _REPEATING]
-    return {"row_group_size": _ROW_GROUPS[name], "use_dictionary": repeating}
+    searched = [field.name for field in SCHEMAS[name] if field.name != "text" and not pa.types.is_nested(field.type)]
+    return {"row_group_size": _ROW_GROUPS[name], "use_dictionary": repeating, "write_statistics": searched}
 
 
 def _segment(job: Job, part: Part, outcome: Segmented) -> dict[str, pa.Table]:
