@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 
 from storyseg.errors import UsageError
 
+# All of Beam's options that mean anything to a command which runs no job.
+_FILE_SYSTEM_FLAGS = ("--s3_", "--hdfs_", "--azure_", "--blob_", "--gcs_", "--project", "--impersonate_")
 # Results are read with pyarrow, which knows these variables and not Beam's options.
 _S3_VARIABLES = {
     "s3_endpoint_url": "AWS_ENDPOINT_URL_S3",
@@ -27,8 +29,9 @@ def split(argv: list[str], own_flags: Collection[str]) -> tuple[list[str], list[
         return argv, [], {}
     parser = _beam_parser(with_dask=any(flag.startswith("--dask") for flag in foreign))
     actions = parser._option_string_actions
-    for flag in sorted(foreign - actions.keys()):
-        guesses = difflib.get_close_matches(flag, own_flags, 1, 0.7) or difflib.get_close_matches(flag, actions, 1, 0.8)
+    allowed = {flag for flag in actions if "--runner" in own_flags or flag.startswith(_FILE_SYSTEM_FLAGS)}
+    for flag in sorted(foreign - allowed):
+        guesses = difflib.get_close_matches(flag, own_flags, 1, 0.7) or difflib.get_close_matches(flag, allowed, 1, 0.8)
         raise UsageError(f"unknown option {flag}" + "".join(f": did you mean {guess}?" for guess in guesses))
     ours: list[str] = []
     beams: list[str] = []

@@ -124,17 +124,21 @@ class Storage(msgspec.Struct, frozen=True):
         from apache_beam.io.filesystems import FileSystems
 
         scheme = url.partition("://")[0]
+        missing = UsageError(f"no file system for {scheme}:// (gs:// needs the gcp extra, s3:// the aws one)")
         try:
             kind = type(FileSystems.get_filesystem(url))
         except ValueError:
-            raise UsageError(f"no file system for {scheme}:// (gs:// needs the gcp extra, s3:// the aws one)") from None
+            raise missing from None
         if scheme == "s3":
             _share_s3_clients()
         try:
             yield kind(pipeline_options=_options(self.beam_arguments, os.getpid()))
         except Exception as error:  # each client has exceptions of its own
-            causes = getattr(error, "exception_details", None) or {url: error}
-            cause = next(iter(causes.values()))
+            cause: Any = error
+            while details := getattr(cause, "exception_details", None):
+                cause = next(iter(details.values()))
+            if "dependencies are not installed" in str(cause):
+                raise missing from None
             raise OSError(f"{url}: {getattr(cause, 'message', None) or cause}") from error
 
 

@@ -56,6 +56,9 @@ def run(args: argparse.Namespace) -> int:
             harvest = read.gather(job)
             rejections = harvest.faults + fit.rejections(job)
             summary.show_rejections(rejections)
+            versions = {(copy.program_id, copy.digest) for copy in harvest.copies}
+            if superseded := len(versions) - len({program_id for program_id, _ in versions}):
+                say(f"{count(superseded, 'copy', 'copies')} superseded by a later one with the same id")
             warn_of_unused_labels(labels, harvest.labels_used)
             if not storage.exists(f"{scratch}/model"):
                 raise StorysegError("no program in the input is usable, so there is nothing to fit")

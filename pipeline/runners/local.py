@@ -47,7 +47,10 @@ class LocalRunner(Runner):
     def __init__(self, args: argparse.Namespace) -> None:
         super().__init__(args)
         self.name = "local"
-        self.workers = args.workers or self.beam_options.get("direct_num_workers") or allowed_cores()
+        self._stated = (
+            args.workers or self.beam_options.get("direct_num_workers") or self.beam_options.get("num_workers")
+        )
+        self.workers = self._stated or allowed_cores()
 
     @contextmanager
     def scratch(self, shared: str) -> Iterator[str]:
@@ -58,7 +61,9 @@ class LocalRunner(Runner):
             yield folder
 
     def run(self, job: Job, weight: int) -> None:
-        with _forked_workers(job, min(self.workers, weight // SMALLEST_TASK)), showing(job.progress, every_s=0.25):
+        # Each worker loads the dictionaries, so by default a small job does not take all of a large machine.
+        useful = weight // SMALLEST_TASK if self._stated else math.isqrt(2 * weight // SMALLEST_TASK)
+        with _forked_workers(job, min(self.workers, useful)), showing(job.progress, every_s=0.25):
             with hidden(*_CONNECTORS):  # a run with a URL has loaded them by now
                 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 

@@ -33,6 +33,7 @@ SRT = "1\n00:00:01,000 --> 00:00:04,000\n台风今天登陆。\n\n2\n00:00:05,00
         (["--runner", "dataflow", "--project=p", "--region=r", "--bucket=b"], 2, "cannot reach"),
         (["--dry_run"], 2, "--dry_run"),
         (["--dry_run=True"], 2, "--dry-run"),
+        (["--labels", "labels.csv"], 2, "never reads labels"),
         (["missing.srt"], 2, "no input matches missing.srt"),
         (["nowhere://bucket/a"], 2, "no file system"),
         (["--model", "missing.json"], 2, "does not exist"),
@@ -49,6 +50,10 @@ def test_a_wrong_call_gets_one_line_and_writes_nothing(command, archive, monkeyp
     assert (outcome.status, outcome.err.count("\n")) == (status, 1), outcome.err
     assert words in outcome.err
     assert not (archive / "out").exists()
+
+
+def test_a_command_that_runs_no_job_takes_no_options_of_one(command):
+    assert "unknown option --streaming" in command("evaluate", "a", "--results", "b", "--streaming").err
 
 
 def test_beam_options_may_stand_anywhere(command, archive, out, chains_model):

@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import resource
 import shutil
 import signal
 
@@ -97,6 +98,20 @@ def test_a_run_out_of_disk(second_night, night, out, tmp_path, monkeypatch, step
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", failing_at(step, os.replace, no_space))
         assert night("--prune", output=broken, status=1).err.endswith("storyseg: No space left on device\n")
+    second_night(broken)
+
+
+@pytest.mark.parametrize("limit", [100, 3000, 6000])
+def test_a_write_that_the_system_cuts_short(second_night, night, out, tmp_path, limit):
+    broken = shutil.copytree(out, tmp_path / "broken")
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+            status = int("File too large" not in night("--prune", output=broken, status=1).err)
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0
     second_night(broken)
 
 

@@ -105,6 +105,7 @@ def test_a_model_depends_on_the_programs_alone(command, tmp_path):
     assert command(*fit, tmp_path / "one.json", tmp_path / "one", "--workers", 1).status == 0
     outcome = finish(start(*fit, tmp_path / "many.json", tmp_path / "many", "--workers", 2))
     assert (outcome.status, "log-normal" in outcome.out) == (0, True), outcome.err
+    assert "1 copy superseded" in outcome.err
     assert (tmp_path / "one.json").read_bytes() == (tmp_path / "many.json").read_bytes()
     assert {path.name for path in tmp_path.iterdir()} == {"one", "many", "one.json", "many.json"}
 
