@@ -13,7 +13,7 @@ from storyseg.arrays import Flags, Floats, Ints, owners
 from storyseg.languages import Terms
 from storyseg.loops import refrains
 from storyseg.program import Program
-from storyseg.sentences import find_sentences
+from storyseg.sentences import find_fragments, find_sentences
 from storyseg.settings import Settings
 from storyseg.transcript import Transcript
 
@@ -21,13 +21,18 @@ TOLERANCE_SECONDS = 15.0
 
 
 class Document:
-    def __init__(self, transcript: Transcript, offsets: Ints, terms: Terms) -> None:
+    def __init__(self, transcript: Transcript, offsets: Ints, terms: Terms, roles: Ints) -> None:
         self.transcript = transcript
         self.program = transcript.program
         self.language = transcript.language.code
         self.offsets = offsets  # where each sentence starts in `transcript.text`, followed by the text's length
         self.terms = terms
+        self.roles = roles  # for each of `transcript.units`
         self.size = len(offsets) - 1  # sentences
+
+    def fragmented(self) -> "Document":
+        """This program with clauses and lines for sentences."""
+        return Document(self.transcript, find_fragments(self.transcript, self.offsets), self.terms, self.roles)
 
     @cached_property
     def times(self) -> Floats:
@@ -100,18 +105,18 @@ class Document:
 def analyse(program: Program, settings: Settings) -> Document:
     """Tokenise a program and form its sentences. Raises `UnusableInputError` where that cannot be done."""
     transcript = Transcript(program, program.language or settings.language)
-    terms, word_offsets = transcript.language.tokenise(transcript.codes, transcript.units, settings)
-    document = Document(transcript, find_sentences(transcript, word_offsets), terms)
+    terms, roles = transcript.language.tokenise(transcript.codes, transcript.units, settings)
+    document = Document(transcript, find_sentences(transcript, roles), terms, roles)
 
     muted = refrains(transcript.units.ids, document.unit_bounds)[document.term_sentences]
     if len(transcript.looped_offsets):
         muted |= np.isin(terms.offsets, transcript.looped_offsets)
     if muted.any():
-        return Document(transcript, document.offsets, Terms(*(column[~muted] for column in terms)))
+        return Document(transcript, document.offsets, Terms(*(column[~muted] for column in terms)), roles)
     return document
 
 
-_DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, bytes, bytes])
+_DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, bytes, bytes, bytes])
 _PROGRAM_DECODER = msgspec.json.Decoder(Program)
 
 
@@ -120,13 +125,16 @@ def pack(document: Document) -> bytes:
     # JSON, unlike MessagePack, carries any number that a program's metadata came with.
     program = msgspec.json.encode(document.program)
     offsets, terms = document.offsets.astype(np.int64), np.array(document.terms, np.int32)
-    return msgspec.msgpack.encode((program, document.language, offsets.tobytes(), terms.tobytes()))
+    return msgspec.msgpack.encode(
+        (program, document.language, offsets.tobytes(), terms.tobytes(), document.roles.tobytes())
+    )
 
 
 def unpack(data: bytes) -> Document:
-    program, language, offsets, terms = _DECODER.decode(data)
+    program, language, offsets, terms, roles = _DECODER.decode(data)
     return Document(
         Transcript(_PROGRAM_DECODER.decode(program), language),
         np.frombuffer(offsets, np.int64).copy(),
         Terms(*np.frombuffer(terms, np.int32).reshape(3, -1).copy()),
+        np.frombuffer(roles, np.uint8).copy(),
     )

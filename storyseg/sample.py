@@ -62,7 +62,7 @@ class Sample:
         program = msgspec.structs.replace(document.program, metadata=None, source="", line=None)
         if not use_labels:
             program.story_starts = program.story_offsets = program.non_story_starts = None
-        bare = Document(document.transcript, document.offsets, document.terms)
+        bare = Document(document.transcript, document.offsets, document.terms, document.roles)
         bare.program = program
         data = pack(bare)
         entry = Entry(

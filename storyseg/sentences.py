@@ -3,6 +3,7 @@
 import numpy as np
 
 from storyseg.arrays import Flags, Ints, compiled, running_total
+from storyseg.languages import INSIDE_WORD
 from storyseg.text import APOSTROPHE, CLOSER, COMMA, DIGIT, HAN, LETTER, OTHER, PERIOD, SPACE, STOP
 from storyseg.transcript import Transcript
 
@@ -15,7 +16,7 @@ _TITLES = np.array([int.from_bytes(title) for title in b"mr mrs ms dr st sen rep
 _TURN_MARK = ord(">")
 
 
-def find_sentences(transcript: Transcript, word_offsets: Ints) -> Ints:
+def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
     """Where each sentence starts in the text, followed by the text's length. Every sentence holds a unit."""
     size = len(transcript.text)
     stops = np.empty(size + 1, np.int64)
@@ -31,7 +32,13 @@ def find_sentences(transcript: Transcript, word_offsets: Ints) -> Ints:
     opens_line[line_units] = True
     inner = ~opens_line[stop_units]
     starts = _one_per_unit(transcript, np.concatenate((lines[kept], stops[inner])))
-    return _split_long(transcript, starts, closed, word_offsets)
+    return _split_long(transcript, starts, closed, roles)
+
+
+def find_fragments(transcript: Transcript, sentences: Ints) -> Ints:
+    """The same, split at every clause and utterance too, as a recogniser that does not punctuate would give it."""
+    starts = (sentences[:-1], transcript.utterance_offsets[:-1], clause_starts(transcript.classes))
+    return _one_per_unit(transcript, np.concatenate(starts))
 
 
 def _continues(transcript: Transcript, line_units: Ints, closed: Flags) -> Flags:
@@ -58,7 +65,7 @@ def _one_per_unit(transcript: Transcript, starts: Ints) -> Ints:
     return np.concatenate(([0], starts[keep], [len(transcript.text)]))
 
 
-def _split_long(transcript: Transcript, starts: Ints, closed: Flags, word_offsets: Ints) -> Ints:
+def _split_long(transcript: Transcript, starts: Ints, closed: Flags, roles: Ints) -> Ints:
     """Split overlong pieces at the best places they have: utterances, then clauses, then words."""
     for level in ("utterances", "clauses", "words"):
         units = np.searchsorted(transcript.units.offsets, starts)
@@ -71,7 +78,7 @@ def _split_long(transcript: Transcript, starts: Ints, closed: Flags, word_offset
         elif level == "clauses":
             places = clause_starts(transcript.classes)
         else:
-            places = word_offsets[np.isin(transcript.classes[word_offsets], (LETTER, DIGIT, HAN))]
+            places = transcript.units.offsets[roles != INSIDE_WORD]
             places = places[np.unique(transcript.nominal_time(places) // CHUNK_SECONDS, return_index=True)[1]]
         places = places[overlong[np.searchsorted(starts, places, "right") - 1]]
         starts = _one_per_unit(transcript, np.concatenate((starts[:-1], places)))
@@ -105,11 +112,11 @@ def _after_stops(codes: Ints, classes: Ints, titles: Ints, stops: Ints) -> int:
             after = at + 1
             while after < len(codes) and (classes[after] == CLOSER or classes[after] == APOSTROPHE):
                 after += 1
-            following = classes[after] if after < len(codes) else SPACE
-            ends = following != STOP and following != PERIOD and following != COMMA
+            following = np.int64(classes[after]) if after < len(codes) else SPACE
+            ends = following not in (STOP, PERIOD, COMMA)
             if kind == PERIOD:
                 initial = letters == 1 and (at < 2 or classes[at - 2] != APOSTROPHE)
-                ends = (following == SPACE or following == HAN) and not initial
+                ends = following in (SPACE, HAN) and not initial
                 for title in titles:
                     ends = ends and word != title
             while after < len(codes) and classes[after] == SPACE:

@@ -12,6 +12,9 @@ from storyseg.text import Units
 
 _MODULES = {"zh": "chinese", "en": "english"}
 
+# A unit's role: the part of speech of the word that it starts, in classes that languages share.
+INSIDE_WORD, OTHER_WORD, PRONOUN, CONNECTIVE, ADVERB, PREPOSITION, NAME, NOUN, VERB, NUMBER, TIME = ROLES = range(11)
+
 
 class Terms(NamedTuple):
     """Candidate terms in text order. An id is a hash of the term, the same in every process."""
@@ -25,8 +28,10 @@ class Terms(NamedTuple):
 class Language:
     code: str
     recognises: Callable[[Ints, Ints, Units], bool]  # given folded characters, their classes and units
-    tokenise: Callable[[Ints, Units, Settings], tuple[Terms, Ints]]  # the terms, and where every word starts
+    tokenise: Callable[[Ints, Units, Settings], tuple[Terms, Ints]]  # the terms, and each unit's role
     speaking_time: Callable[[Units], Floats]  # seconds for each unit at the nominal rate
+    loose_ids: Callable[[Ints, Units], Ints]  # for each unit, an id that its mishearings or inflections share
+    units_per_word: int
     tolerance: float  # TDT's tolerance for text without times, in nominal seconds
     title_length: int  # characters
     titles_are_clauses: bool

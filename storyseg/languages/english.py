@@ -10,14 +10,16 @@ from itertools import repeat
 
 import numpy as np
 
+from storyseg import languages
 from storyseg.arrays import Floats, Ints
 from storyseg.languages import Language, Terms
 from storyseg.settings import Settings
 from storyseg.text import Units, fold, unfold, unit_ids
 
 WORDS_PER_SECOND = 3.3
+STEM_LETTERS = 5
 _MAX_REMEMBERED_WORDS = 500_000
-_NO_TERM, _UNSEEN = -1, -2
+_NO_TERM = -1
 _FUNCTION_WORDS = "the and that this with have you they from are it"  # none is common in a neighbouring language
 # An adjective's ending, and the endings that its noun may have instead.
 _DERIVATIONS = (
@@ -32,7 +34,24 @@ _DERIVATIONS = (
     ("i", ("", "ia")),
 )
 
-_term_of_unit: dict[int, int] = {}
+_TAG_ROLES = {
+    **dict.fromkeys(("NN", "NNS"), languages.NOUN),
+    **dict.fromkeys(("VB", "VBD", "VBG", "VBN", "VBP", "VBZ", "MD"), languages.VERB),
+    **dict.fromkeys(("IN", "TO"), languages.PREPOSITION),
+    "NNP": languages.NAME,
+    "PRP": languages.PRONOUN,
+    "CC": languages.CONNECTIVE,
+    "RB": languages.ADVERB,
+    "CD": languages.NUMBER,
+}
+# Closed classes that the Penn tags do not set apart.
+_WORD_ROLES = {
+    **dict.fromkeys(("this", "that", "these", "those", "what", "who", "how", "why"), languages.PRONOUN),
+    **dict.fromkeys(("because", "if", "so", "although", "though", "however"), languages.CONNECTIVE),
+    **dict.fromkeys(("today", "tonight", "yesterday", "tomorrow", "now"), languages.TIME),
+}
+
+_lexicon: dict[int, int] = {}  # each unit met so far: its term's id and its role, packed
 
 
 @cache
@@ -42,13 +61,17 @@ def _tags() -> dict[str, str]:
     return {word: tag for word, _, tag in map(str.partition, lexicon.splitlines(), repeat(" "))}
 
 
+def _tag_of(word: str) -> str:
+    tags = _tags()
+    return tags.get(word) or tags.get(word.capitalize()) or ("VB" if word.endswith(("ly", "ed", "ing")) else "NNP")
+
+
 def term_of(word: str) -> str | None:
     """The term that a lower-case word counts as, if any."""
     word = word.removesuffix("'s")
     if len(word) < 3 or not word.isalpha():
         return None
-    tags = _tags()
-    tag = tags.get(word) or tags.get(word.capitalize()) or ("VB" if word.endswith(("ly", "ed", "ing")) else "NN")
+    tags, tag = _tags(), _tag_of(word)
     if tag in ("NNS", "NNPS"):
         import simplemma
 
@@ -70,21 +93,30 @@ def _noun_of(adjective: str) -> str | None:
     return None
 
 
+def _role_of(word: str) -> int:
+    if word[0].isdigit():
+        return languages.NUMBER
+    word = word.partition("'")[0]
+    return _WORD_ROLES.get(word) or _TAG_ROLES.get(_tag_of(word)[:3], languages.OTHER_WORD)
+
+
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
-    if len(_term_of_unit) > _MAX_REMEMBERED_WORDS:
-        _term_of_unit.clear()
+    if len(_lexicon) > _MAX_REMEMBERED_WORDS:
+        _lexicon.clear()
     keys = units.ids.tolist()
-    ids = np.fromiter(map(_term_of_unit.get, keys, repeat(_UNSEEN)), np.int32, len(keys))
-    for unit in np.flatnonzero(ids == _UNSEEN).tolist():
-        if keys[unit] not in _term_of_unit:
-            term = term_of(_spelling(codes, units, unit))
-            _term_of_unit[keys[unit]] = _term_id(term) if term else _NO_TERM
-        ids[unit] = _term_of_unit[keys[unit]]
+    packed = np.fromiter(map(_lexicon.get, keys, repeat(0)), np.int64, len(keys))
+    for unit in np.flatnonzero(packed == 0).tolist():
+        if keys[unit] not in _lexicon:
+            word = _spelling(codes, units, unit)
+            term = term_of(word)
+            _lexicon[keys[unit]] = (_term_id(term) if term else _NO_TERM) << 8 | _role_of(word)
+        packed[unit] = _lexicon[keys[unit]]
+    ids = (packed >> 8).astype(np.int32)
     for line in settings.user_dictionary:
         if line.strip() and len(word := unit_ids(line.split()[0])) == 1:
             ids[units.ids == word[0]] = _term_id(unfold(fold(line.split()[0])))
     keep = np.flatnonzero(ids >= 0)
-    return Terms(ids[keep], units.offsets[keep], units.lengths[keep]), units.offsets
+    return Terms(ids[keep], units.offsets[keep], units.lengths[keep]), packed.astype(np.uint8)
 
 
 def _term_id(term: str) -> int:
@@ -114,11 +146,21 @@ def speaking_time(units: Units) -> Floats:
     return np.full(len(units.ids), 1 / WORDS_PER_SECOND)
 
 
+def stems(codes: Ints, units: Units) -> Ints:
+    """A word's first letters, which its inflections and derivations mostly share."""
+    ids = np.zeros(len(units.ids), np.int64)
+    for letter in range(STEM_LETTERS):
+        ids = ids * 257 + codes.take(units.offsets + letter, mode="clip") * (units.lengths > letter)
+    return ids
+
+
 LANGUAGE = Language(
     "en",
     recognises,
     tokenise,
     speaking_time,
+    stems,
+    units_per_word=1,
     tolerance=50 / WORDS_PER_SECOND,
     title_length=80,
     titles_are_clauses=False,

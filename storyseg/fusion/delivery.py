@@ -1,0 +1,75 @@
+"""Evidence from how a program was delivered: pauses, changes of speaker, and captioners' marks.
+
+Most labelled text has none of these, and what they mean differs from one recogniser and show to the next. So each
+program is its own lesson: a signal counts as far as it falls where the text already suggests boundaries.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from storyseg.arrays import Flags, Floats
+from storyseg.document import Document
+from storyseg.fusion.network import sigmoid
+
+PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
+RECALLS = np.array([0.15, 0.4, 0.65, 0.85, 0.95])  # the shares of boundaries that a signal might mark
+MAX_PRECISION = 0.93
+SIGNAL_ODDS = 0.3  # that a signal means anything, before looking
+STORY_MARK_ODDS, STORY_MARK_PRECISION = 30.0, 0.92
+
+
+class Delivery:
+    """Each signal is a set of readings, and a reading flags some gaps."""
+
+    def __init__(self, document: Document) -> None:
+        transcript, starts = document.transcript, document.offsets[:-1]
+        self.signals: list[Flags] = []
+        self.story_marks: Flags | None = None
+        if document.pauses.any():
+            self.signals.append(document.pauses > PAUSE_SECONDS[:, None])
+        if ">>" in transcript.text or "＞＞" in transcript.text:
+            arrows = transcript.codes.take(starts + np.arange(3)[:, None], mode="clip") == ord(">")
+            self.signals.append(np.stack((arrows[:2].all(axis=0), arrows.all(axis=0))))
+            self.story_marks = arrows.all(axis=0)
+        speakers = [utterance.speaker for utterance in document.program.utterances]
+        if len(set(speakers)) > 1:
+            voices = np.unique(np.array(speakers, str), return_inverse=True)[1][transcript.locate(starts)[0]]
+            changes = np.diff(voices, prepend=voices[0]) != 0
+            anchor = Counter(voices[changes].tolist()).most_common(1)[0][0] if changes.any() else -1
+            self.signals.append(np.stack((changes, changes & (voices == anchor))))
+
+    def adjust(self, log_odds: Floats) -> Floats:
+        """The log-odds of a boundary at each gap, given the text's."""
+        adjusted = log_odds.astype(np.float64)
+        if len(log_odds) > 2:
+            for readings in self.signals:
+                adjusted[1:] += _log_likelihood_ratio(readings[:, 1:], sigmoid(adjusted[1:]))
+        if self.story_marks is not None and self.story_marks[1:].any():
+            trust = STORY_MARK_PRECISION * _trust_in_marks(self.story_marks[1:], sigmoid(log_odds[1:])) + 1e-9
+            adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], np.log(trust / (1 - trust)))
+        return adjusted
+
+
+def _log_likelihood_ratio(readings: Flags, chances: Floats) -> Floats:
+    """Averaged over every reading and recall, and over the signal meaning nothing, by how well each fits."""
+    chances = np.clip(chances, 0.003, 0.98)
+    gaps, expected, flagged = len(chances), chances.sum(), readings.sum(axis=1)
+    reading, recall = np.nonzero((flagged[:, None] > 0) & (1.3 * flagged[:, None] / gaps < RECALLS))
+    if not len(reading):
+        return np.zeros(gaps)
+    flags, count, hit = readings[reading], flagged[reading, None], RECALLS[recall, None]
+    stray = np.minimum(0.99, np.maximum(count - hit * expected, (1 - MAX_PRECISION) * count) / (gaps - expected))
+    if_boundary, if_not = np.where(flags, hit, 1 - hit), np.where(flags, stray, 1 - stray)
+    by_chance = np.where(flags, count / gaps, 1 - count / gaps)
+    fits = np.log((chances * if_boundary + (1 - chances) * if_not) / by_chance).sum(axis=1)
+    fits = np.append(fits + np.log(SIGNAL_ODDS / len(fits)), 0)
+    belief = np.exp(fits - fits.max())
+    return belief[:-1] @ np.log(if_boundary / if_not) / belief.sum()
+
+
+def _trust_in_marks(marks: Flags, chances: Floats) -> float:
+    """By convention `>>>` opens a story. Believe it unless the marks fall as if at random."""
+    affinity = np.sqrt(chances) + 0.05
+    fit = np.log(STORY_MARK_PRECISION * affinity[marks] / affinity.mean() + 1 - STORY_MARK_PRECISION).sum()
+    return float(sigmoid(fit + np.log(STORY_MARK_ODDS)))

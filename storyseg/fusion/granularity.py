@@ -1,0 +1,55 @@
+"""How long an archive's stories are, inferred from how high and how even its cohesion is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from storyseg.arrays import Floats
+from storyseg.fusion.cohesion import LINK_SECONDS, WINDOWS
+from storyseg.fusion.evidence import COLUMNS
+from storyseg.fusion.learning import Case
+from storyseg.fusion.network import BOUNDARY
+from storyseg.settings import LANGUAGES
+
+MAX_CASES = 300
+EDGE_SECONDS = 20  # windows are cut short this near to a program's ends
+TYPICAL_SECONDS = 90.0
+HALF_TRUST_SECONDS = 400  # with this much speech, the estimate is halfway from the typical length
+_WIDE_WINDOWS = np.flatnonzero((WINDOWS[:, 0] == WINDOWS[:, 1]) & (WINDOWS[:, 0] >= 20))
+
+
+def profile(cases: Sequence[Case], language: str) -> Floats:
+    """Cohesion stays high within long stories. Among short ones it is low, and often drops to nothing."""
+    cases = cases[:MAX_CASES]
+    evidence = np.concatenate([case.evidence[:, : COLUMNS["word links"].stop] for case in cases], dtype=np.float32)
+    inside = [np.minimum(case.times, case.times[-1] - case.times)[:-1] > EDGE_SECONDS for case in cases]
+    weights = np.concatenate([np.minimum(30, np.diff(case.times)) for case in cases]) * np.concatenate(inside) + 1e-6
+    weights /= weights.sum()
+    columns = [[float(language == code) for code in LANGUAGES]]
+    for view in ("noun", "word"):
+        cosines = evidence[:, COLUMNS[f"{view} cosines"]][:, _WIDE_WINDOWS]
+        means = weights @ cosines
+        spreads = np.sqrt(weights @ (cosines - means) ** 2) / (means + 0.01)
+        links = weights @ evidence[:, COLUMNS[f"{view} links"]][:, : len(LINK_SECONDS)] ** 2 + 1e-3
+        columns += [
+            means,
+            spreads,
+            weights @ (cosines < means / 2),
+            np.log([links[2] / links[:2].sum(), links[3] / links[2]]),
+        ]
+    return np.concatenate(columns)
+
+
+def infer_story_length(cases: Sequence[Case], language: str, regression: Floats) -> float:
+    """The mean in seconds. `regression` maps a profile to its logarithm."""
+    if not cases:
+        return TYPICAL_SECONDS
+    speech = sum(float(case.times[-1]) for case in cases)
+    trust = speech / (speech + HALF_TRUST_SECONDS)
+    return float(np.exp(trust * (profile(cases, language) @ regression) + (1 - trust) * np.log(TYPICAL_SECONDS)))
+
+
+def labelled_story_length(cases: Sequence[Case]) -> float:
+    labelled = [(case.times[-1], case.targets[:, BOUNDARY].sum() + 1) for case in cases if case.targets is not None]
+    seconds, stories = np.sum(labelled, axis=0)
+    return float(seconds / stories)

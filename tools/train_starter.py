@@ -1,0 +1,177 @@
+"""Train the starter weights of `fused` on the train splits in ../shared: python -m tools.train_starter"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.corpora import load  # isort: skip  (first, since it pins numpy to one thread)
+
+import msgspec
+import numpy as np
+from scipy.optimize import minimize
+
+from storyseg.background import Background
+from storyseg.chain_score import BUILT_IN
+from storyseg.fusion import granularity
+from storyseg.fusion.decoding import gather_candidates
+from storyseg.fusion.evidence import WIDTH
+from storyseg.fusion.learning import MIN_CUE_PROGRAMS, SELF_TRAINING_ROUNDS, Case, make_lesson, teach_cues
+from storyseg.fusion.network import BOUNDARY, Example, Network, Schedule, new_network, sigmoid, train
+from storyseg.fusion.usage import learn_usage
+from storyseg.matching import match_closely
+from storyseg.model import encode_array
+from tools import simulation
+
+SHIPPED = Path(__file__).resolve().parents[1] / "storyseg" / "fusion" / "starter.json"
+# For each corpus: its series, and how many archives of how many programs to draw from it.
+PLANS = {
+    "xwlb": ("xwlb", {1: 120, 4: 12, 20: 5, 200: 3}),
+    "xwlb-noisy": ("xwlb", {1: 25, 4: 4, 20: 2, 120: 1}),
+    "cankao": ("cankao", {1: 100, 5: 12, 25: 5, 160: 3}),
+    "cnn": ("cnn", {1: 16, 4: 5, 11: 3}),
+}
+SERIES_WEIGHTS = {"xwlb": 0.5, "cankao": 0.28, "cnn": 0.22}
+STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
+    None: 0.55,
+    simulation.long_stories: 0.12,
+    simulation.loose_stories: 0.06,
+    simulation.runs_of_briefs: 0.1,
+    simulation.short_stories: 0.06,
+    simulation.excerpts: 0.05,
+    simulation.single_stories: 0.06,
+}
+FORMS = {"sentences": 0.6, "fragments": 0.33, "one line": 0.07}
+LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
+RIDGE = 0.01
+
+
+class Archive(NamedTuple):
+    series: str
+    style: simulation.Style | None
+    language: str
+    cases: list[Case]
+
+
+def simulate(generator: np.random.Generator) -> Iterator[Archive]:
+    for corpus, (series, plan) in PLANS.items():
+        programs = load(f"{corpus}/train*")
+        shows, language = list(map(simulation.take_apart, programs)), programs[0].language
+        for style in STYLE_WEIGHTS:
+            for size, count in plan.items():
+                brief = style in (simulation.excerpts, simulation.single_stories)
+                count = count if style is None or (brief and size == 1) else round(count * 0.3)
+                for _ in range(count):
+                    first = generator.integers(len(shows) - size + 1)
+                    drawn = shows[first : first + size * (1 if style is None else 2)]
+                    drawn = style(drawn, generator)[:size] if style else drawn
+                    if not brief and generator.random() < 0.5:
+                        spare = [piece for show in shows[first - 3 : first] or shows[-1:] for piece in show]
+                        drawn = simulation.add_packaging(drawn, spare, generator)
+                    yield Archive(series, style, language, _lessons(drawn, language, generator))
+
+
+def _lessons(shows: list[simulation.Show], language: str, generator: np.random.Generator) -> list[Case]:
+    forms = generator.choice(list(FORMS), len(shows) // 30 + 1, p=list(FORMS.values()))
+    documents = [simulation.put_together(show, language, forms[index // 30]) for index, show in enumerate(shows)]
+    background, usage = Background(), learn_usage(documents)
+    for document in documents:
+        background.add(document)
+    return [make_lesson(document, usage, BUILT_IN, background) for document in documents]
+
+
+def _shares(archives: list[Archive], sizes: list[float]) -> list[float]:
+    """What one unit of size counts in each archive, so that series and styles get their set weights."""
+    totals: Counter[Any] = Counter()
+    for archive, size in zip(archives, sizes, strict=True):
+        totals[archive[:2]] += size
+    return [SERIES_WEIGHTS[archive.series] * STYLE_WEIGHTS[archive.style] / totals[archive[:2]] for archive in archives]
+
+
+def fit_story_length(archives: list[Archive]) -> np.ndarray:
+    """A ridge regression from an archive's profile to the logarithm of its mean story length."""
+    archives = [archive for archive in archives if archive.style is not simulation.single_stories]
+    sizes = [min(30, len(archive.cases)) for archive in archives]
+    weights = np.multiply(_shares(archives, sizes), sizes)
+    weights /= weights.sum()
+    profiles = np.array([granularity.profile(archive.cases, archive.language) for archive in archives])
+    lengths = np.log([granularity.labelled_story_length(archive.cases) for archive in archives])
+    mean, mean_length = weights @ profiles, weights @ lengths
+    centred = profiles - mean
+    covariance = centred.T @ (centred * weights[:, None])
+    penalty = np.diag(RIDGE * np.diag(covariance) + 1e-9)
+    regression = np.linalg.solve(covariance + penalty, centred.T @ (weights * (lengths - mean_length)))
+    regression[: len(granularity.LANGUAGES)] += mean_length - mean @ regression
+    return regression
+
+
+def tell_story_lengths(archives: list[Archive], regression: np.ndarray, generator: np.random.Generator) -> None:
+    """Small archives get the estimate, so that the network learns how far to trust it. Others get about the truth."""
+    for archive in archives:
+        inferred = granularity.infer_story_length(archive.cases, archive.language, regression)
+        true = granularity.labelled_story_length(archive.cases)
+        for case in archive.cases:
+            estimated = archive.style is simulation.single_stories or generator.random() < 0.7 / len(archive.cases)
+            case.set_story_length(inferred if estimated else true * generator.lognormal(0, LENGTH_ERROR))
+
+
+def with_cues(archive: Archive, network: Network, rounds: int) -> Archive:
+    """The archive after learning its cues as `fit` would: from its labels, or in that many rounds without."""
+    cases = [replace(case, evidence=case.evidence.copy()) for case in archive.cases]
+    taught = [replace(case, targets=None) for case in cases] if rounds else cases
+    for _ in range(max(1, rounds)):
+        teach_cues(taught, network, labelled_share=float(not rounds))
+    return archive._replace(cases=cases)
+
+
+def train_on(start: Network, archives: list[Archive], steps: int) -> Network:
+    shares = _shares(archives, [sum(len(case.evidence) ** 0.7 for case in archive.cases) for archive in archives])
+    examples = [
+        Example(case.evidence, case.targets, share / len(case.evidence) ** 0.3 * min(256, len(case.evidence)) ** 0.5)
+        for archive, share in zip(archives, shares, strict=True)
+        for case in archive.cases
+    ]
+    return train(start, examples, Schedule(steps, 4e-3, decay=0.2, anchor=0, noise=0.25, drift=0.15))
+
+
+def calibrate(archives: list[Archive], network: Network) -> np.ndarray:
+    """A logistic regression from a candidate's chances to whether it is a hit."""
+    rows, hits, weights = [], [], []
+    for archive, share in zip(archives, _shares(archives, [len(archive.cases) for archive in archives]), strict=True):
+        for case in archive.cases:
+            gaps, predictors = gather_candidates(sigmoid(case.log_odds(network)[0]), case.times, case.tolerance)
+            likely = predictors[:, 1] > -1.2
+            true = case.times[np.flatnonzero(case.targets[:, BOUNDARY])]
+            found = [index for _, index in match_closely(true, case.times[gaps[likely]], case.tolerance)]
+            rows.append(predictors[likely])
+            hits.append(np.isin(np.arange(likely.sum()), found))
+            weights.append(np.full(likely.sum(), share))
+    predictors, signs, weight = np.concatenate(rows), 1 - 2.0 * np.concatenate(hits), np.concatenate(weights)
+    return minimize(lambda slopes: weight @ np.logaddexp(0, signs * (predictors @ slopes)), np.zeros(3)).x
+
+
+def train_starter(archives: list[Archive], steps: int) -> dict[str, Any]:
+    regression = fit_story_length(archives)
+    tell_story_lengths(archives, regression, np.random.default_rng(1))
+    large = [archive for archive in archives if len(archive.cases) >= MIN_CUE_PROGRAMS]
+    network = train_on(new_network(WIDTH), archives, steps // 8)
+    cued = [with_cues(archive, network, 1) for archive in large]
+    network = train_on(network, archives + cued, steps // 8)
+    cued = [with_cues(archive, network, SELF_TRAINING_ROUNDS) for archive in large]
+    labelled = [with_cues(archive, network, 0) for archive in large if archive.style is None]
+    small = [archive for archive in archives if len(archive.cases) < MIN_CUE_PROGRAMS]
+    network = train_on(network, archives + 2 * small + 3 * cued + labelled, steps)
+    return {"network": network, "story_length": regression, "calibration": calibrate(small + cued, network)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=6000)
+    archives = list(simulate(np.random.default_rng(0)))
+    SHIPPED.write_bytes(msgspec.json.encode(train_starter(archives, parser.parse_args().steps), enc_hook=encode_array))
+
+
+if __name__ == "__main__":
+    main()
