@@ -1,6 +1,7 @@
 """Print the stories in an output folder: python examples/print_stories.py out"""
 
 import itertools
+import signal
 import sys
 import textwrap
 
@@ -24,4 +25,5 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # ends quietly under `| head`
     main(sys.argv[1])
