@@ -50,7 +50,7 @@ def segment(document: Document, parameters: Parameters, background: Background, 
     markers = marker_strength(document, parameters["markers"])
     confidence = joint_confidence(document, by_links[0], by_windows[0], markers, noun_link.turn(links, distance))
 
-    gaps = np.flatnonzero(believed(by_links, by_windows, markers) | (confidence > BELIEVED_CONFIDENCE))
+    gaps: Ints = np.flatnonzero(believed(by_links, by_windows, markers) | (confidence > BELIEVED_CONFIDENCE))
     gaps = keep_apart(best_first(gaps, confidence), document.times, induced_ngrams.MIN_STORY_SECONDS)
     edges = find_short_stories(document, links, confidence).ravel()
     edges = best_first(edges[(edges > 0) & (edges < document.size)], confidence)

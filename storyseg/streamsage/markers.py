@@ -1,5 +1,6 @@
 """Markers: the n-grams that concentrate just before or just after an archive's candidate boundaries."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from storyseg.arrays import Floats, Ints, owners, running_total
 from storyseg.document import Document
-from storyseg.streamsage.ngrams import KEY_BITS, SIDES, edge_ngrams, fingerprints, length_of, spell
+from storyseg.streamsage.ngrams import KEY_BITS, LENGTH_MASK, SIDES, edge_ngrams, fingerprints, spell
 from storyseg.streamsage.selection import either
 
 MAX_MARKERS = 400
@@ -46,7 +47,8 @@ def induce_markers(
         votes = 1 / _copies(np.concatenate(prints, axis=1))
         for side in SIDES:
             nearness = np.concatenate([_nearness(each, side) for each in candidates])
-            found += _concentrated(side, *_occurrences(documents, side), nearness, votes)
+            for packed in _occurrences(documents, side):
+                found += _concentrated(side, *_frequent(packed), nearness, votes)
     best = _without_repeats(sorted(found, key=lambda marker: (-marker.usefulness, marker.side, marker.key)), bounds[-1])
 
     cues, markers = [], {}
@@ -56,7 +58,7 @@ def induce_markers(
     for side in SIDES:
         weights = dict(sorted((marker.key, marker.weight) for marker in best if marker.side == side))
         markers[side] = {"keys": np.array(list(weights), np.int64), "weights": np.array(list(weights.values()))}
-    return markers, cues
+    return markers, _fragments_last(cues)
 
 
 def marker_strength(document: Document, markers: Markers) -> Floats:
@@ -90,16 +92,23 @@ def _nearness(candidates: Floats, side: str) -> Floats:
     return at_gaps[:-1] if side == "opens" else at_gaps[1:]
 
 
-def _occurrences(documents: Sequence[Document], side: str) -> tuple[Ints, Ints, Ints]:
-    """The n-grams that come often enough, and their sentences: n-gram `i` has those from `bounds[i]` to the next."""
-    parts, count = [], 0
+def _occurrences(documents: Sequence[Document], side: str) -> Iterator[Ints]:
+    """Each n-gram's key packed with its sentence. One length at a time, which keeps the working arrays small."""
+    by_length: dict[int, list[Ints]] = defaultdict(list)
+    count = 0
     for document in documents:
         ngrams = edge_ngrams(document, side)
         at_a_gap = ngrams.sentences != (0 if side == "opens" else document.size - 1)
-        parts.append((ngrams.keys << _SENTENCE_BITS | count + ngrams.sentences)[at_a_gap])
+        packed, lengths = ngrams.keys << _SENTENCE_BITS | count + ngrams.sentences, ngrams.keys & LENGTH_MASK
+        for length in range(1, lengths.max(initial=0) + 1):
+            by_length[length].append(packed[at_a_gap & (lengths == length)])
         count += document.size
-    packed = np.concatenate(parts)
-    del parts
+    while by_length:
+        yield np.concatenate(by_length.popitem()[1])
+
+
+def _frequent(packed: Ints) -> tuple[Ints, Ints, Ints]:
+    """The n-grams that come often enough, and their sentences: n-gram `i` has those from `bounds[i]` to the next."""
     packed.sort()
     packed = packed[np.diff(packed, prepend=-1) != 0]
     starts = np.flatnonzero(np.diff(packed >> _SENTENCE_BITS, prepend=-1, append=-1))
@@ -124,7 +133,7 @@ def _concentrated(
             sentences[bounds[index] : bounds[index + 1]],
         )
         # Length counts, so that a whole phrase comes before its parts.
-        yield _Marker(weight * (totals[index] * length_of(key)) ** 0.5, side, key, weight, own)
+        yield _Marker(weight * (totals[index] * (key & LENGTH_MASK)) ** 0.5, side, key, weight, own)
 
 
 def _without_repeats(markers: list[_Marker], sentences: int) -> list[_Marker]:
@@ -135,3 +144,10 @@ def _without_repeats(markers: list[_Marker], sentences: int) -> list[_Marker]:
             kept.append(marker)
             heaviest[marker.sentences] = np.maximum(heaviest[marker.sentences], marker.weight)
     return kept[:MAX_MARKERS]
+
+
+def _fragments_last(cues: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A piece of a better phrase tells a reader nothing new."""
+    phrases = [cue["phrase"] for cue in cues]
+    order = sorted(range(len(cues)), key=lambda rank: any(phrases[rank] in better for better in phrases[:rank]))
+    return [cues[rank] for rank in order]

@@ -11,6 +11,7 @@ from storyseg.text import unfold
 
 SIDES = ("opens", "closes")
 KEY_BITS = 39
+LENGTH_MASK = 7  # a key's lowest three bits hold the n-gram's length
 FINGERPRINTS = 3
 # The longest n-gram, and how far from the edge one may reach, in units. A Chinese word is about two units.
 _WORD_LIMITS, _LIMITS = (3, 8), {"zh": (6, 12)}
@@ -18,7 +19,7 @@ _MIX = np.int64(0x1E3779B97F4A7C15)
 
 
 class Ngrams(NamedTuple):
-    keys: Ints  # the lowest three bits hold the length
+    keys: Ints
     sentences: Ints
     first: Ints  # in `transcript.units`
 
@@ -32,7 +33,8 @@ def edge_ngrams(document: Document, side: str) -> Ngrams:
     else:
         starts = np.maximum(starts, ends - reach)
     sentences, steps = np.nonzero(np.arange(reach) < (ends - starts)[:, None])
-    first, hashes, columns = starts[sentences] + steps, np.zeros(len(steps), np.int64), []
+    first, columns = starts[sentences] + steps, []
+    hashes: Ints = np.zeros(len(steps), np.int64)
     for length in range(1, longest + 1):
         fits = first + length <= ends[sentences]
         sentences, first = sentences[fits], first[fits]
@@ -44,7 +46,7 @@ def edge_ngrams(document: Document, side: str) -> Ngrams:
 def fingerprints(document: Document) -> Ints:
     """Rows of min-hashes over runs of about six words, a column for each sentence. Near copies share some."""
     ids, rows = document.transcript.units.ids, []
-    hashes = np.zeros(len(ids) + 1, np.int64)
+    hashes: Ints = np.zeros(len(ids) + 1, np.int64)
     for step in range(2 * _LIMITS.get(document.language, _WORD_LIMITS)[0]):
         hashes[: len(ids[step:])] += ids[step:]
         hashes = _mix(hashes)
@@ -54,15 +56,11 @@ def fingerprints(document: Document) -> Ints:
     return np.array(rows)
 
 
-def length_of(key: int) -> int:
-    return key & 7
-
-
 def spell(document: Document, side: str, key: int) -> str:
     """An n-gram of this document as text. Any digit stands for every other, and is shown as #."""
     ngrams, units = edge_ngrams(document, side), document.transcript.units
     first = ngrams.first[np.argmax(ngrams.keys == key)]
-    last = first + length_of(key) - 1
+    last = first + (key & LENGTH_MASK) - 1
     text = unfold(document.transcript.codes[units.offsets[first] : units.offsets[last] + units.lengths[last]])
     return re.sub("[0-9]", "#", " ".join(text.split()))
 
