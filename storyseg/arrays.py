@@ -25,9 +25,17 @@ def compiled(function: Function) -> Function:
 
 def owners(bounds: Ints) -> Ints:
     """For groups that start at `bounds`, whose last entry is the total, the group of each member."""
-    return np.repeat(np.arange(len(bounds) - 1), bounds[1:] - bounds[:-1])
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
 
 
 def running_total(values: Floats | Ints | Flags) -> NDArray[Any]:
     """Cumulative sums with a leading zero, so that a range's sum is a difference."""
-    return np.concatenate(([0], np.cumsum(values)))
+    totals = np.zeros(len(values) + 1, np.float64 if values.dtype.kind == "f" else np.int64)
+    values.cumsum(dtype=totals.dtype, out=totals[1:])
+    return totals
+
+
+def copies(values: Ints) -> Ints:
+    """How often each value comes."""
+    ordered = np.sort(values)
+    return ordered.searchsorted(values, "right") - ordered.searchsorted(values)

@@ -26,6 +26,6 @@ class Background:
         self.passages += other.passages
         self.counts += other.counts
 
-    def rarity(self, ids: Ints) -> Floats:
-        """Each term's inverse passage frequency. Positive, also where the archive is empty."""
-        return np.log((self.passages + 2) / (np.minimum(self.counts[ids & (BUCKETS - 1)], self.passages) + 1))
+    def rarity(self, ids: Ints, unseen: int = 2) -> Floats:
+        """Each term's inverse passage frequency. Positive, since `unseen` passages without it are assumed."""
+        return np.log((self.passages + unseen) / (np.minimum(self.counts.take(ids & BUCKETS - 1), self.passages) + 1))

@@ -51,12 +51,12 @@ class Document:
     @cached_property
     def term_bounds(self) -> Ints:
         """Sentence `i` holds the terms from `term_bounds[i]` to `term_bounds[i + 1]`."""
-        return np.searchsorted(self.terms.offsets, self.offsets)
+        return self.terms.offsets.searchsorted(self.offsets.astype(np.int32))
 
     @cached_property
     def unit_bounds(self) -> Ints:
         """The same for `transcript.units`."""
-        return np.searchsorted(self.transcript.units.offsets, self.offsets)
+        return self.transcript.units_before[self.offsets]
 
     @cached_property
     def term_sentences(self) -> Ints:
@@ -74,8 +74,7 @@ class Document:
         transcript, pauses = self.transcript, np.zeros(self.size)
         if transcript.has_clock:
             utterances, within = transcript.locate(self.offsets[1:-1])
-            silence = transcript.utterance_starts[utterances] - transcript.utterance_ends[utterances - 1]
-            pauses[1:] = np.where(within == 0, np.maximum(0, silence), 0)
+            pauses[1:] = np.where(within == 0, transcript.silences[utterances], 0)
         return pauses
 
     @cached_property
@@ -108,7 +107,7 @@ def analyse(program: Program, settings: Settings) -> Document:
     terms, roles = transcript.language.tokenise(transcript.codes, transcript.units, settings)
     document = Document(transcript, find_sentences(transcript, roles), terms, roles)
 
-    muted = refrains(transcript.units.ids, document.unit_bounds)[document.term_sentences]
+    muted = refrains(transcript.units.ids, document.unit_bounds).take(document.term_sentences)
     if len(transcript.looped_offsets):
         muted |= np.isin(terms.offsets, transcript.looped_offsets)
     if muted.any():

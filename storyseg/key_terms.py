@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, running_total
+from storyseg.arrays import Floats, Ints, compiled, owners
 from storyseg.background import Background
 from storyseg.chains import sort_by_term
 from storyseg.document import Document
@@ -15,65 +15,96 @@ _TITLE_TRIM = " \t\r\n>,，、;；:：。.-—"
 
 def name_stories(document: Document, edges: Ints, background: Background) -> tuple[list[dict[str, float]], list[str]]:
     """Key terms and a title for the stories that start at the gaps in `edges`, whose last entry is the end."""
-    terms, count = document.terms, len(edges) - 1
-    order = sort_by_term(terms.ids)
-    ids, stories = terms.ids[order], np.repeat(np.arange(count), np.diff(document.term_bounds[edges]))[order]
-    is_first = np.ones(len(ids), np.bool_)
-    is_first[1:] = (ids[1:] != ids[:-1]) | (stories[1:] != stories[:-1])
-    firsts = np.flatnonzero(is_first)
-    copies = np.diff(firsts, append=len(ids))
-    weights = (1 + np.log(copies)) * background.rarity(ids[firsts])
-    # A term that most of the program's stories use names the show, whatever the archive has seen.
-    _, term, spread = np.unique(ids[firsts], return_inverse=True, return_counts=True)
-    weights *= np.log((count + 1) / spread[term])
+    terms, text, count = document.terms, document.transcript.text, len(edges) - 1
+    bounds = document.term_bounds[edges]
+    weights, shares = np.zeros((2, len(terms.ids)))
+    _weigh(terms.ids, sort_by_term(terms.ids), owners(bounds), count, background.rarity(terms.ids), weights, shares)
+    best, best_weights = np.zeros((count, KEY_TERMS), np.int64), np.zeros((count, KEY_TERMS))
+    _heaviest(weights, bounds, best, best_weights)
 
-    term_weights = np.empty(len(ids))
-    term_weights[order] = np.repeat(weights * (1 - 0.5 / copies), copies)
-    return (
-        _heaviest(document, order[firsts], stories[firsts], weights, count),
-        _titles(document, edges, term_weights),
-    )
-
-
-def _heaviest(document: Document, terms: Ints, stories: Ints, weights: Floats, count: int) -> list[dict[str, float]]:
-    weights = weights / np.sqrt(np.bincount(stories, weights**2, count))[stories]
-    ranked = np.sort(stories << 44 | ((1 - weights) * 4095).astype(np.int64) << 32 | terms)
-    place = np.arange(len(ranked)) - np.searchsorted(ranked, np.arange(count) << 44)[ranked >> 44]
-    ranked = ranked[place < KEY_TERMS]
-    chosen = ranked & 0xFFFFFFFF
-    starts = document.terms.offsets[chosen]
-    rows = (ranked >> 44, starts, starts + document.terms.lengths[chosen], (1 - (ranked >> 32 & 4095) / 4096).round(4))
-    text = document.transcript.text
-    key_terms: list[dict[str, float]] = [{} for _ in range(count)]
-    for story, start, end, weight in zip(*(column.tolist() for column in rows), strict=True):
-        key_terms[story][text[start:end]] = weight
-    return key_terms
+    found = best_weights > 0
+    starts, lengths = terms.offsets[best[found]], terms.lengths[best[found]]
+    names = [
+        text[start:end].replace(" ", "")
+        for start, end in zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+    ]
+    pairs = list(zip(names, best_weights[found].round(4).tolist(), strict=True))
+    ends = found.sum(axis=1).cumsum().tolist()
+    key_terms = [dict(pairs[first:last]) for first, last in zip([0, *ends], ends, strict=False)]
+    return key_terms, _titles(document, document.offsets[edges], shares)
 
 
-def _titles(document: Document, edges: Ints, term_weights: Floats) -> list[str]:
+@compiled
+def _weigh(ids: Ints, order: Ints, stories: Ints, count: int, rarity: Floats, weights: Floats, shares: Floats) -> None:
+    """Give a term its weight in a story at its first use there, and every use its share in a title's merit."""
+    last = 0
+    while last < len(order):
+        first, spread = last, 0
+        while last < len(order) and ids[order[last]] == ids[order[first]]:
+            spread += last == first or stories[order[last]] != stories[order[last - 1]]
+            last += 1
+        # A term that most of the program's stories use names the show, whatever the archive has seen.
+        worth = rarity[order[first]] * np.log((count + 1) / spread)
+        while first < last:
+            copies = 1
+            while first + copies < last and stories[order[first + copies]] == stories[order[first]]:
+                copies += 1
+            weight = weights[order[first]] = worth * (1 + np.log(copies)) if copies > 1 else worth
+            for use in range(first, first + copies):
+                shares[order[use]] = weight * (1 - 0.5 / copies)
+            first += copies
+
+
+@compiled
+def _heaviest(weights: Floats, bounds: Ints, best: Ints, best_weights: Floats) -> None:
+    """Each story's heaviest terms in order, the earlier of equals first, scaled so that all its terms have length 1."""
+    for story in range(len(best)):
+        terms, top, squares = best[story], best_weights[story], 1e-12
+        for term in range(bounds[story], bounds[story + 1]):
+            squares += weights[term] ** 2
+            place = KEY_TERMS
+            while place and weights[term] > top[place - 1]:
+                place -= 1
+                if place + 1 < KEY_TERMS:
+                    terms[place + 1], top[place + 1] = terms[place], top[place]
+            if place < KEY_TERMS:
+                terms[place], top[place] = term, weights[term]
+        for place in range(KEY_TERMS):
+            top[place] /= np.sqrt(squares)
+
+
+def _titles(document: Document, story_starts: Ints, shares: Floats) -> list[str]:
     """The early sentence or clause that holds the most weight, cut to length."""
-    transcript, language = document.transcript, document.transcript.language
-    starts, story_starts = document.offsets[:-1], document.offsets[edges]
+    transcript, language, starts = document.transcript, document.transcript.language, document.offsets
     if language.titles_are_clauses:
         clauses = clause_starts(transcript.classes)
         starts = np.sort(np.concatenate((starts, clauses[transcript.codes[clauses - 1] != ord("、")])))
-    ends = np.append(starts[1:], story_starts[-1])
-    stops = np.minimum(ends, starts + language.title_length)
-    totals = running_total(term_weights)
-    held = (
-        totals[np.searchsorted(document.terms.offsets, stops)] - totals[np.searchsorted(document.terms.offsets, starts)]
-    )
-    bounds = np.searchsorted(starts, story_starts)
-    depth = starts - np.repeat(story_starts[:-1], np.diff(bounds))
-    merit = (held + 1e-6) * np.where(stops < ends, 0.7, 1) / (1 + depth / (TITLE_PATIENCE * language.title_length))
-    winners = np.flatnonzero(merit == np.repeat(np.maximum.reduceat(merit, bounds[:-1]), np.diff(bounds)))
-    best = winners[np.searchsorted(winners, bounds[:-1])]
-    spans = zip(starts[best].tolist(), ends[best].tolist(), strict=True)
-    return [_shorten(transcript.text[start:end], language.title_length) for start, end in spans]
+    spans = np.zeros((len(story_starts) - 1, 2), np.int64)
+    _best_spans(starts, story_starts, document.terms.offsets, shares, language.title_length, spans)
+    return [_shorten(transcript.text[start:end], language.title_length) for start, end in spans.tolist()]
+
+
+@compiled
+def _best_spans(starts: Ints, story_starts: Ints, offsets: Ints, shares: Floats, length: int, spans: Ints) -> None:
+    story = term = 0
+    most = 0.0
+    for piece in range(len(starts) - 1):
+        start, end, merit = starts[piece], starts[piece + 1], 1e-6
+        if start >= story_starts[story + 1]:
+            story, most = story + 1, 0.0
+        while term < len(offsets) and offsets[term] < end:
+            merit += shares[term] * (offsets[term] < start + length)
+            term += 1
+        merit *= (0.7 if end - start > length else 1) / (1 + (start - story_starts[story]) / (TITLE_PATIENCE * length))
+        if merit > most and start < end:
+            most, spans[story, 0], spans[story, 1] = merit, start, end
 
 
 def _shorten(text: str, length: int) -> str:
     title = text.strip(_TITLE_TRIM) or text.strip()
     if len(title) > length:
-        title = title[: length + 1].rpartition(" ")[0] if " " in title[length // 2 : length + 1] else title[:length]
+        words = title[: length + 1].split(" ")[:-1]
+        while len(words) > 4 and len(words[-1]) <= 3:  # do not stop at "for a"
+            words.pop()
+        title = " ".join(words) if len(" ".join(words)) >= length // 2 else title[:length]
     return title.rstrip(_TITLE_TRIM) or title

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storyseg.arrays import Flags, Ints, compiled
+from storyseg.arrays import Flags, Ints, compiled, copies
 
 MIN_COPIES = 4
 MIN_LOOP_UNITS = 12
@@ -20,9 +20,9 @@ def in_loops(units: Ints) -> Flags:
 
 def refrains(units: Ints, bounds: Ints) -> Flags:
     """Which sentences come back word for word several times, as an invented sign-off does."""
-    totals = np.concatenate(([0], np.cumsum(units * (units >> 3 | 1))))
-    _, sentence, copies = np.unique(totals[bounds[1:]] - totals[bounds[:-1]], return_inverse=True, return_counts=True)
-    return copies[sentence] >= MIN_REFRAINS
+    # Sums of scrambled ids stand for the sentences.
+    sums = np.add.reduceat(units * (units >> 3 | 1), bounds[:-1]) if len(units) else bounds[:1]
+    return copies(sums) >= MIN_REFRAINS
 
 
 @compiled

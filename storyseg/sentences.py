@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storyseg.arrays import Flags, Ints, compiled, running_total
+from storyseg.arrays import Flags, Ints, compiled
 from storyseg.languages import INSIDE_WORD
 from storyseg.text import APOSTROPHE, CLOSER, COMMA, DIGIT, HAN, LETTER, OTHER, PERIOD, SPACE, STOP
 from storyseg.transcript import Transcript
@@ -22,8 +22,8 @@ def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
     stops = np.empty(size + 1, np.int64)
     stops = stops[: _after_stops(transcript.codes, transcript.classes, _TITLES, stops)]
     lines = transcript.utterance_offsets[:-1]
-    line_units = np.searchsorted(transcript.units.offsets, lines)
-    stop_units = np.searchsorted(transcript.units.offsets, stops)
+    line_units = transcript.units_before[lines]
+    stop_units = transcript.units_before[stops]
     closed = np.zeros(len(transcript.units.ids) + 1, np.bool_)  # by unit: a sentence ends just before it
     closed[stop_units] = True
 
@@ -44,7 +44,7 @@ def find_fragments(transcript: Transcript, sentences: Ints) -> Ints:
 def _continues(transcript: Transcript, line_units: Ints, closed: Flags) -> Flags:
     """Which utterances, unless a full stop comes before them, carry on the sentence of the one before."""
     lines = transcript.utterance_offsets[:-1]
-    if closed[line_units].mean() > 0.7:  # the lines are sentences already
+    if np.count_nonzero(closed[line_units]) > 0.7 * len(lines):  # the lines are sentences already
         return np.zeros(len(lines), np.bool_)
     edges = np.concatenate(([0], np.flatnonzero(closed), [len(closed) - 1]))
     around = np.searchsorted(edges[:-1], line_units, "right")
@@ -53,24 +53,24 @@ def _continues(transcript: Transcript, line_units: Ints, closed: Flags) -> Flags
     continues = ((seconds <= MAX_JOINED_SECONDS) & closed.any()) | (transcript.classes[last] == COMMA)
     continues &= transcript.codes[lines] != _TURN_MARK
     if transcript.has_clock:
-        continues[1:] &= transcript.utterance_starts[1:] - transcript.utterance_ends[:-1] < BREAKING_PAUSE
+        continues &= transcript.silences < BREAKING_PAUSE
     return continues
 
 
 def _one_per_unit(transcript: Transcript, starts: Ints) -> Ints:
     """Leave the last start before each unit, so that notes and loops go with the sentence before them."""
     starts = np.sort(starts)
-    units = np.searchsorted(transcript.units.offsets, starts)
-    keep = (units > 0) & (units < np.append(units[1:], len(transcript.units.ids)))
+    units = transcript.units_before[starts]
+    keep = (units > 0) & (units < np.concatenate((units[1:], [len(transcript.units.ids)])))
     return np.concatenate(([0], starts[keep], [len(transcript.text)]))
 
 
 def _split_long(transcript: Transcript, starts: Ints, closed: Flags, roles: Ints) -> Ints:
     """Split overlong pieces at the best places they have: utterances, then clauses, then words."""
     for level in ("utterances", "clauses", "words"):
-        units = np.searchsorted(transcript.units.offsets, starts)
+        units = transcript.units_before[starts]
         limits = np.where(closed[units[1:]], MAX_CLOSED_SECONDS, MAX_OPEN_SECONDS)
-        overlong = np.diff(transcript.unit_clock[units]) > limits
+        overlong = transcript.unit_clock[units[1:]] - transcript.unit_clock[units[:-1]] > limits
         if not overlong.any():
             break
         if level == "utterances":
@@ -90,7 +90,7 @@ def clause_starts(classes: Ints) -> Ints:
     before, after = classes[:-2], classes[2:]
     spaced = (classes[1:-1] == SPACE) & ((before == COMMA) | ((before == HAN) & (after == HAN)))
     unspaced = (classes[1:-1] == COMMA) & (after != SPACE) & ((before != DIGIT) | (after != DIGIT))
-    if running_total(spaced)[-1] > len(classes) / 4:  # the spaces part words, not clauses
+    if np.count_nonzero(spaced) > len(classes) / 4:  # the spaces part words, not clauses
         spaced &= before == COMMA
     return np.flatnonzero(spaced | unspaced) + 2
 

@@ -59,7 +59,10 @@ def segment_document(document: Document, model: Model) -> SegmentedProgram:
     if transcript.timed:
         start_times = transcript.stated_time(offsets[:-1])
         starts = start_times.round(6).tolist()
-        ends = np.maximum(start_times, transcript.stated_time(offsets[1:] - 1, ahead=1)).round(6).tolist()
+        # Utterances can overlap, so a story ends with the latest of those that end in it, or where it is cut off.
+        end_times = np.maximum(start_times, transcript.stated_time(offsets[1:] - 1, ahead=1))
+        np.maximum.at(end_times, offsets.searchsorted(transcript.utterance_offsets[1:]) - 1, transcript.utterance_ends)
+        ends = end_times.round(6).tolist()
     key_terms, titles = name_stories(document, edges, background)
     kinds = ["story"] * count if found.non_story is None else np.where(found.non_story, "non_story", "story").tolist()
     program_id = document.program.program_id

@@ -84,7 +84,7 @@ def _program_columns(results: Sequence["SegmentedProgram"]) -> dict[str, Any]:
     programs = [document.program for document in documents]
     transcripts = [document.transcript for document in documents]
     untimed = np.empty(0)
-    arrays = {
+    arrays: dict[str, Sequence[Any]] = {
         "story_offsets": [result.story_offsets for result in results],
         "utterance_offsets": [transcript.utterance_offsets for transcript in transcripts],
         "sentence_offsets": [document.offsets[:-1] for document in documents],

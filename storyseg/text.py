@@ -13,7 +13,7 @@ HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
 SPACE, OTHER, LETTER, DIGIT, HAN, STOP, PERIOD, COMMA, CLOSER, APOSTROPHE = range(10)
 _PLANE = 0x10000
 _HASH_MASK = (1 << 62) - 1
-_ENDS_WITHOUT_SPACE = frozenset("。！？，、；：”」』）》…")
+_WIDE_PUNCTUATION = frozenset("。！？，、；：」』）》")  # these bring their own space
 
 
 class Units(NamedTuple):
@@ -26,10 +26,14 @@ class Units(NamedTuple):
 
 def join_utterances(texts: list[str]) -> tuple[str, Ints]:
     """The program's text, and where each utterance starts in it, followed by the text's length."""
-    pieces = [text if text[-1:] in _ENDS_WITHOUT_SPACE else text + " " for text in texts]
+    pieces = [text if text[-1:] in _WIDE_PUNCTUATION or _ends_chinese_quote(text) else text + " " for text in texts]
     offsets = np.zeros(len(pieces) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)), out=offsets[1:])
     return "".join(pieces), offsets
+
+
+def _ends_chinese_quote(text: str) -> bool:
+    return text.endswith(("”", "…")) and text.rstrip("”…")[-1:] >= "、"
 
 
 def fold(text: str) -> Ints:

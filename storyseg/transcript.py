@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, running_total
+from storyseg.arrays import Floats, Ints, compiled, running_total
 from storyseg.errors import UnusableInputError
 from storyseg.languages import detect_language, get_language
 from storyseg.loops import in_loops
@@ -29,17 +29,15 @@ class Transcript:
         looped = in_loops(units.ids)
         self.looped_offsets = units.offsets[looped]
         self.units = Units(*(column[~looped] for column in units)) if len(self.looped_offsets) else units
+        self.units_before = np.empty(len(self.text) + 1, np.int64)  # at each offset
+        self.unit_clock = np.zeros(len(self.units.ids) + 1)  # each unit's nominal time, followed by the total
+        _index_units(self.units.offsets, self.language.speaking_time(self.units), self.units_before, self.unit_clock)
 
         self.timed = utterances[0].start is not None
         if self.timed:
             self.utterance_lengths = np.maximum(1, np.fromiter(map(len, texts), np.int64, len(texts)))
             self.utterance_starts = np.array([utterance.start for utterance in utterances], np.float64)
             self.utterance_ends = np.fmax(np.array([u.end for u in utterances], np.float64), self.utterance_starts)
-
-    @cached_property
-    def unit_clock(self) -> Floats:
-        """The nominal time at which each unit starts, followed by the total."""
-        return running_total(self.language.speaking_time(self.units))
 
     @cached_property
     def has_clock(self) -> bool:
@@ -52,7 +50,7 @@ class Transcript:
         return utterances, offsets - self.utterance_offsets[utterances]
 
     def nominal_time(self, offsets: Ints) -> Floats:
-        return self.unit_clock[np.searchsorted(self.units.offsets, offsets)]
+        return self.unit_clock.take(self.units_before.take(offsets))
 
     def stated_time(self, offsets: Ints, ahead: int = 0) -> Floats:
         """The input's time `ahead` characters past each offset, spread evenly over the utterance there."""
@@ -67,9 +65,34 @@ class Transcript:
         return np.interp(offsets, *self._clock_knots)
 
     @cached_property
+    def silences(self) -> Floats:
+        """The pause before each utterance. It is 0 beside one whose time is out of order."""
+        in_order = self._steady_starts == self.utterance_starts
+        pauses = np.maximum(0, self.utterance_starts[1:] - self.utterance_ends[:-1]) * (in_order[1:] & in_order[:-1])
+        return np.concatenate(([0], pauses))
+
+    @cached_property
+    def _steady_starts(self) -> Floats:
+        """The median of each start and its neighbours: the start itself, unless it is a stray."""
+        starts = self.utterance_starts.copy()
+        before, own, after = starts[:-2], starts[1:-1], starts[2:]
+        starts[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
+        return starts
+
+    @cached_property
     def _clock_knots(self) -> tuple[Floats, Floats]:
-        steps = np.maximum(0, np.diff(self.utterance_starts, append=self.utterance_ends[-1]))
+        lengths = self.utterance_ends - self.utterance_starts
+        steps = np.concatenate((np.maximum(0, self._steady_starts[1:] - self._steady_starts[:-1]), lengths[-1:]))
         starts = running_total(steps)[:-1]
-        ends = starts + np.minimum(steps, self.utterance_ends - self.utterance_starts)
         offsets = np.column_stack((self.utterance_offsets[:-1], self.utterance_offsets[1:] - 0.5))
-        return offsets.ravel(), np.column_stack((starts, ends)).ravel()
+        return offsets.ravel(), np.column_stack((starts, starts + np.minimum(steps, lengths))).ravel()
+
+
+@compiled
+def _index_units(offsets: Ints, seconds: Floats, units_before: Ints, clock: Floats) -> None:
+    unit = 0
+    for offset in range(len(units_before)):
+        units_before[offset] = unit
+        unit += unit < len(offsets) and offsets[unit] == offset
+    for unit in range(len(offsets)):
+        clock[unit + 1] = clock[unit] + seconds[unit]

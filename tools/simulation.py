@@ -95,10 +95,10 @@ def excerpts(shows: list[Show], generator: np.random.Generator) -> list[Show]:
 def add_packaging(shows: list[Show], spare: list[Piece], generator: np.random.Generator) -> list[Show]:
     """What edited transcripts leave out: headlines, and sign-ons, adverts and sign-offs that come every day."""
     fixed = [
-        Piece(spare[index].cut_to(generator.uniform(3, 25)).sentences, True)
+        Piece(spare[index].cut_to(generator.uniform(3, 35)).sentences, True)
         for index in generator.choice(len(spare), 5)
     ]
-    habits = generator.random(5) < (0.5, 0.4, 0.5, 0.5, 0.2)
+    habits = generator.random(5) < (0.5, 0.4, 0.7, 0.5, 0.2)
     packaged = []
     for show in map(list, shows):
         headlines = [piece.sentences[0] for piece in show if not piece.non_story and generator.random() < 0.5][:9]
@@ -109,7 +109,17 @@ def add_packaging(shows: list[Show], spare: list[Piece], generator: np.random.Ge
                 show[0] = Piece(fixed[0].sentences + show[0].sentences, True) if show[0].non_story else show[0]
                 show = show if show[0].non_story else [fixed[0], *show]
             if habits[2] and len(show) > 1:
-                show.insert(generator.integers(1, len(show)), fixed[generator.integers(1, 4)])
+                at = generator.integers(1, len(show))
+                sentences, non_story = show[at]
+                if len(sentences) > 8 and not non_story and generator.random() < 0.5:  # the break interrupts a story
+                    half = len(sentences) // 2
+                    show[at : at + 1] = (
+                        Piece(sentences[:half]),
+                        fixed[generator.integers(1, 4)],
+                        Piece(sentences[half:]),
+                    )
+                else:
+                    show.insert(at, fixed[generator.integers(1, 4)])
             if habits[3]:
                 show.append(fixed[4])
         packaged.append(show)

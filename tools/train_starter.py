@@ -11,17 +11,15 @@ from benchmarks.corpora import load  # isort: skip  (first, since it pins numpy 
 
 import msgspec
 import numpy as np
-from scipy.optimize import minimize
 
 from storyseg.background import Background
 from storyseg.chain_score import BUILT_IN
 from storyseg.fusion import granularity
-from storyseg.fusion.decoding import gather_candidates
-from storyseg.fusion.evidence import WIDTH
+from storyseg.fusion.decoding import Lengths, calibrate, infer_spread, judge_candidates
+from storyseg.fusion.evidence import COLUMNS, WIDTH
 from storyseg.fusion.learning import MIN_CUE_PROGRAMS, SELF_TRAINING_ROUNDS, Case, make_lesson, teach_cues
-from storyseg.fusion.network import BOUNDARY, Example, Network, Schedule, new_network, sigmoid, train
+from storyseg.fusion.network import Example, Network, Schedule, new_network, train
 from storyseg.fusion.usage import learn_usage
-from storyseg.matching import match_closely
 from storyseg.model import encode_array
 from tools import simulation
 
@@ -41,7 +39,7 @@ STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
     simulation.runs_of_briefs: 0.1,
     simulation.short_stories: 0.06,
     simulation.excerpts: 0.05,
-    simulation.single_stories: 0.06,
+    simulation.single_stories: 0.1,
 }
 FORMS = {"sentences": 0.6, "fragments": 0.33, "one line": 0.07}
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
@@ -63,7 +61,7 @@ def simulate(generator: np.random.Generator) -> Iterator[Archive]:
             for size, count in plan.items():
                 brief = style in (simulation.excerpts, simulation.single_stories)
                 count = count if style is None or (brief and size == 1) else round(count * 0.3)
-                for _ in range(count):
+                for _ in range(count * (3 if style is simulation.single_stories and size == 1 else 1)):
                     first = generator.integers(len(shows) - size + 1)
                     drawn = shows[first : first + size * (1 if style is None else 2)]
                     drawn = style(drawn, generator)[:size] if style else drawn
@@ -97,7 +95,7 @@ def fit_story_length(archives: list[Archive]) -> np.ndarray:
     weights = np.multiply(_shares(archives, sizes), sizes)
     weights /= weights.sum()
     profiles = np.array([granularity.profile(archive.cases, archive.language) for archive in archives])
-    lengths = np.log([granularity.labelled_story_length(archive.cases) for archive in archives])
+    lengths = np.log([granularity.labelled_lengths(archive.cases).mean for archive in archives])
     mean, mean_length = weights @ profiles, weights @ lengths
     centred = profiles - mean
     covariance = centred.T @ (centred * weights[:, None])
@@ -111,7 +109,7 @@ def tell_story_lengths(archives: list[Archive], regression: np.ndarray, generato
     """Small archives get the estimate, so that the network learns how far to trust it. Others get about the truth."""
     for archive in archives:
         inferred = granularity.infer_story_length(archive.cases, archive.language, regression)
-        true = granularity.labelled_story_length(archive.cases)
+        true = granularity.labelled_lengths(archive.cases).mean
         for case in archive.cases:
             estimated = archive.style is simulation.single_stories or generator.random() < 0.7 / len(archive.cases)
             case.set_story_length(inferred if estimated else true * generator.lognormal(0, LENGTH_ERROR))
@@ -133,23 +131,32 @@ def train_on(start: Network, archives: list[Archive], steps: int) -> Network:
         for archive, share in zip(archives, shares, strict=True)
         for case in archive.cases
     ]
-    return train(start, examples, Schedule(steps, 4e-3, decay=0.2, anchor=0, noise=0.25, drift=0.15))
+    return train(
+        start,
+        examples,
+        Schedule(
+            steps,
+            4e-3,
+            decay=0.2,
+            anchor=0,
+            noise=0.25,
+            drift=0.15,
+            dropout=0.1,
+            optional=(COLUMNS["grammar"], COLUMNS["shape"]),
+        ),
+    )
 
 
-def calibrate(archives: list[Archive], network: Network) -> np.ndarray:
-    """A logistic regression from a candidate's chances to whether it is a hit."""
-    rows, hits, weights = [], [], []
+def fit_calibration(archives: list[Archive], network: Network) -> np.ndarray:
+    rows, weights = [], []
     for archive, share in zip(archives, _shares(archives, [len(archive.cases) for archive in archives]), strict=True):
-        for case in archive.cases:
-            gaps, predictors = gather_candidates(sigmoid(case.log_odds(network)[0]), case.times, case.tolerance)
-            likely = predictors[:, 1] > -1.2
-            true = case.times[np.flatnonzero(case.targets[:, BOUNDARY])]
-            found = [index for _, index in match_closely(true, case.times[gaps[likely]], case.tolerance)]
-            rows.append(predictors[likely])
-            hits.append(np.isin(np.arange(likely.sum()), found))
-            weights.append(np.full(likely.sum(), share))
-    predictors, signs, weight = np.concatenate(rows), 1 - 2.0 * np.concatenate(hits), np.concatenate(weights)
-    return minimize(lambda slopes: weight @ np.logaddexp(0, signs * (predictors @ slopes)), np.zeros(3)).x
+        programs = [case.candidates(network) for case in archive.cases]
+        mean = 80 * np.exp(float(archive.cases[0].evidence[0, COLUMNS["story length"].start]))
+        lengths = Lengths(mean, infer_spread(programs, mean))
+        for case, candidates in zip(archive.cases, programs, strict=True):
+            rows.append(judge_candidates(candidates, lengths, case.true_times, case.tolerance))
+            weights.append(np.full(len(rows[-1]), share))
+    return calibrate(np.concatenate(rows), np.concatenate(weights), np.zeros(4), 1e-6)
 
 
 def train_starter(archives: list[Archive], steps: int) -> dict[str, Any]:
@@ -163,7 +170,7 @@ def train_starter(archives: list[Archive], steps: int) -> dict[str, Any]:
     labelled = [with_cues(archive, network, 0) for archive in large if archive.style is None]
     small = [archive for archive in archives if len(archive.cases) < MIN_CUE_PROGRAMS]
     network = train_on(network, archives + 2 * small + 3 * cued + labelled, steps)
-    return {"network": network, "story_length": regression, "calibration": calibrate(small + cued, network)}
+    return {"network": network, "story_length": regression, "calibration": fit_calibration(small + cued, network)}
 
 
 def main() -> None:

@@ -24,15 +24,6 @@ def band_width(clock: Floats) -> int:
     return int(min(size, MAX_BAND, 8 + BAND_SECONDS * size / max(1, clock[-1])))
 
 
-def window_edges(clock: Floats, width: int) -> tuple[Ints, Ints]:
-    """For each window and gap, the first sentence before the gap and the last after it."""
-    gaps, middles = np.arange(len(clock) - 1), (clock[:-1] + clock[1:]) / 2
-    first = np.searchsorted(middles, clock[:-1] - WINDOWS[:, :1])
-    last = np.searchsorted(middles, clock[:-1] + WINDOWS[:, 1:]) - 1
-    half = max(1, width // 2) if width < len(gaps) else width
-    return np.maximum(0, np.clip(first, gaps - half, gaps - 1)), np.clip(last, gaps, gaps + half - 1)
-
-
 @compiled
 def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products: Floats, links: Floats) -> None:
     """Pair each word with its earlier uses.
@@ -88,16 +79,26 @@ def pair_vectors(vectors: Floats, products: Floats) -> None:
 
 
 @compiled
-def window_cosines(blocks: Floats, first: Ints, last: Ints, cosines: Floats) -> None:
+def window_cosines(blocks: Floats, clock: Floats, cosines: Floats) -> None:
     """The cosine between each pair of windows. `blocks` comes as a band of products, and is summed in place."""
     for sentence in range(len(blocks)):
         total = np.float32(0)
         for distance in range(min(sentence + 1, blocks.shape[1])):
             total += blocks[sentence, distance]
             blocks[sentence, distance] = total + blocks[sentence - 1, distance - 1] if distance else total
-    for gap in range(1, len(blocks)):
-        for window in range(len(first)):
-            start, end = first[window, gap], last[window, gap]
+    size, width = blocks.shape
+    most = width // 2 if width < size else size  # sentences in a window
+    for window in range(len(WINDOWS)):
+        start = end = 0
+        for gap in range(1, size):
+            # A window takes the sentences whose middles it reaches.
+            start, end = max(start, gap - most), max(end, gap)
+            while start < gap - 1 and clock[start] + clock[start + 1] < 2 * (clock[gap] - WINDOWS[window, 0]):
+                start += 1
+            while end + 1 < min(size, gap + most) and clock[end + 1] + clock[end + 2] < 2 * (
+                clock[gap] + WINDOWS[window, 1]
+            ):
+                end += 1
             before, after = blocks[gap - 1, gap - 1 - start], blocks[end, end - gap]
             across = blocks[end, end - start] - before - after
             cosines[gap, window] = across / (2 * np.sqrt(max(before * after, 0)) + 1)

@@ -70,6 +70,6 @@ def _log_likelihood_ratio(readings: Flags, chances: Floats) -> Floats:
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:
     """By convention `>>>` opens a story. Believe it unless the marks fall as if at random."""
-    affinity = np.sqrt(chances) + 0.05
+    affinity = chances**0.75 + 0.005
     fit = np.log(STORY_MARK_PRECISION * affinity[marks] / affinity.mean() + 1 - STORY_MARK_PRECISION).sum()
     return float(sigmoid(fit + np.log(STORY_MARK_ODDS)))

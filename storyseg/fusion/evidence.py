@@ -2,19 +2,31 @@
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled, running_total
+from storyseg.arrays import Floats, Ints, compiled
 from storyseg.background import Background
 from storyseg.chain_score import ChainFit, normalised_score
 from storyseg.document import Document
 from storyseg.fusion import cohesion
-from storyseg.fusion.grams import Grams
-from storyseg.fusion.usage import BUCKETS, TOPICALITY_STEPS, Usage, repeated_share, sentence_vectors
-from storyseg.languages import PRONOUN, ROLES
+from storyseg.fusion.grams import SHINGLE, Grams
+from storyseg.fusion.usage import (
+    BUCKETS,
+    DIMENSIONS,
+    TOPICALITY_STEPS,
+    UNSEEN_PASSAGES,
+    Usage,
+    add_vectors,
+    find_repeats,
+)
+from storyseg.languages import ADVERB, CONNECTIVE, NUMBER, OTHER_WORD, PREPOSITION, PRONOUN, ROLES, TIME, VERB
 
 MAX_RARITY = 7.0
 _WINDOWS, _LINKS = len(cohesion.WINDOWS), 3 * len(cohesion.LINK_SECONDS)
 _ROLES = len(ROLES) - PRONOUN
 OPENING_UNITS = 8
+# A small archive cannot show that function words mark no topic.
+_ROLE_WEIGHTS = np.full(len(ROLES), 1 / TOPICALITY_STEPS, np.float32)
+_ROLE_WEIGHTS[[PRONOUN, CONNECTIVE, PREPOSITION]] *= 0.3
+_ROLE_WEIGHTS[[OTHER_WORD, ADVERB, VERB, NUMBER, TIME]] *= 0.7
 _WIDTHS = {
     "noun cosines": _WINDOWS,
     "noun links": _LINKS,
@@ -39,9 +51,8 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
     clock, size = grams.clock, document.size
     evidence = np.zeros((size, WIDTH), np.float32)
     width = cohesion.band_width(clock)
-    first, last = cohesion.window_edges(clock, width)
-    rarity = np.minimum(background.rarity(document.terms.ids), MAX_RARITY, dtype=np.float32)
-    topicality = usage["topicality"].take(grams.words & BUCKETS - 1) * np.float32(1 / TOPICALITY_STEPS)
+    rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY, dtype=np.float32)
+    topicality = usage["topicality"].take(grams.words & BUCKETS - 1) * _ROLE_WEIGHTS.take(document.roles)
 
     for name, ids, weights, bounds in (
         ("noun", document.terms.ids, rarity, document.term_bounds),
@@ -50,27 +61,30 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
         products = np.zeros((size, width), np.float32)
         cosines = evidence[:, COLUMNS[f"{name} cosines"]]
         cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, COLUMNS[f"{name} links"]])
-        cohesion.window_cosines(products, first, last, cosines)
+        cohesion.window_cosines(products, clock, cosines)
         np.sqrt(np.maximum(cosines, 0), out=cosines)
     if "vectors" in usage:
-        cohesion.pair_vectors(sentence_vectors(grams.words, grams.bounds, usage), products)
-        cohesion.window_cosines(products, first, last, evidence[:, COLUMNS["vector cosines"]])
+        vectors = np.zeros((size, DIMENSIONS), np.float32)
+        add_vectors(grams.words, grams.bounds, usage["words"], usage["vectors"], vectors)
+        cohesion.pair_vectors(vectors, products)
+        cohesion.window_cosines(products, clock, evidence[:, COLUMNS["vector cosines"]])
 
     evidence[:, COLUMNS["chains"].start] = np.arcsinh(normalised_score(document, chains) * 3) / 3
     repeats = evidence[:, COLUMNS["repeats"]].T
-    repeats[0] = repeated_share(grams, usage)
+    find_repeats(grams.ids[SHINGLE], grams.bounds, usage["repeated"], repeats[0])
     repeats[1] = repeats[0].mean()  # a whole program that is aired again is still made of stories
     grammar = evidence[:, COLUMNS["grammar"]]
     _count_roles(document.roles, grams.bounds, grammar)
     questions = np.flatnonzero(document.transcript.codes == ord("?"))
     grammar[np.searchsorted(document.offsets, questions, "right") - 1, -1] = 1
-    seconds = np.diff(clock)
+    seconds = clock[1:] - clock[:-1]
     shape = evidence[:, COLUMNS["shape"]].T
     shape[0] = np.log1p(seconds) / 3
     shape[1] = np.exp(-clock[:-1] / 40)
     shape[2] = np.exp((clock[:-1] - clock[-1]) / 40)
-    shape[3] = np.diff(document.term_bounds) / (seconds + 1) / 2
-    shape[4] = np.diff(running_total(topicality)[grams.bounds]) / (np.diff(grams.bounds) + 1) / 4
+    shape[3] = (document.term_bounds[1:] - document.term_bounds[:-1]) / (seconds + 1) / 2
+    if len(topicality):
+        shape[4] = np.add.reduceat(topicality, grams.bounds[:-1]) / (grams.bounds[1:] - grams.bounds[:-1] + 1) / 4
     shape[5] = np.log1p(clock[-1] / size) / 3
     shape[6] = np.exp(-clock[-1] / 400)
     shape[7] = min(1, np.log1p(usage["passages"]) / 9)

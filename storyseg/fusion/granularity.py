@@ -6,9 +6,9 @@ import numpy as np
 
 from storyseg.arrays import Floats
 from storyseg.fusion.cohesion import LINK_SECONDS, WINDOWS
+from storyseg.fusion.decoding import Lengths, spread_of
 from storyseg.fusion.evidence import COLUMNS
 from storyseg.fusion.learning import Case
-from storyseg.fusion.network import BOUNDARY
 from storyseg.settings import LANGUAGES
 
 MAX_CASES = 300
@@ -25,7 +25,7 @@ def profile(cases: Sequence[Case], language: str) -> Floats:
     inside = [np.minimum(case.times, case.times[-1] - case.times)[:-1] > EDGE_SECONDS for case in cases]
     weights = np.concatenate([np.minimum(30, np.diff(case.times)) for case in cases]) * np.concatenate(inside) + 1e-6
     weights /= weights.sum()
-    columns = [[float(language == code) for code in LANGUAGES]]
+    columns: list[Floats] = [np.array([float(language == code) for code in LANGUAGES])]
     for view in ("noun", "word"):
         cosines = evidence[:, COLUMNS[f"{view} cosines"]][:, _WIDE_WINDOWS]
         means = weights @ cosines
@@ -49,7 +49,7 @@ def infer_story_length(cases: Sequence[Case], language: str, regression: Floats)
     return float(np.exp(trust * (profile(cases, language) @ regression) + (1 - trust) * np.log(TYPICAL_SECONDS)))
 
 
-def labelled_story_length(cases: Sequence[Case]) -> float:
-    labelled = [(case.times[-1], case.targets[:, BOUNDARY].sum() + 1) for case in cases if case.targets is not None]
-    seconds, stories = np.sum(labelled, axis=0)
-    return float(seconds / stories)
+def labelled_lengths(cases: Sequence[Case]) -> Lengths:
+    labelled = (case for case in cases if case.targets is not None)
+    seconds = np.concatenate([np.diff(case.true_times, prepend=0, append=case.times[-1]) for case in labelled])
+    return Lengths(max(1.0, float(seconds.mean())), spread_of(seconds))

@@ -10,6 +10,7 @@ from storyseg.background import Background
 from storyseg.chain_score import ChainFit
 from storyseg.document import Document
 from storyseg.fusion.cues import Phrases, cue_scores, find_phrases, learn_cues
+from storyseg.fusion.decoding import Candidates, gather_candidates
 from storyseg.fusion.delivery import Delivery
 from storyseg.fusion.evidence import COLUMNS, gather_evidence
 from storyseg.fusion.grams import find_grams
@@ -50,6 +51,14 @@ class Case:
         boundary[0] = -20
         return boundary, outputs[:, NON_STORY]
 
+    def candidates(self, network: Network) -> Candidates:
+        return gather_candidates(sigmoid(self.log_odds(network)[0]), self.times, self.tolerance)
+
+    @property
+    def true_times(self) -> Floats:
+        """Of the labelled boundaries."""
+        return self.times[np.flatnonzero(self.targets[:, BOUNDARY])] if self.targets is not None else self.times[:0]
+
 
 def make_case(document: Document, usage: Usage, chains: ChainFit, background: Background) -> Case:
     grams = find_grams(document)
@@ -84,7 +93,7 @@ def teach_non_story_cues(cases: Sequence[Case]) -> Ints | None:
     known = [(phrases, targets) for phrases, targets in known if not np.isnan(targets[0])]
     if sum(targets.any() for _, targets in known) < MIN_CUE_PROGRAMS:
         return None
-    weights = learn_cues(*zip(*known, strict=True), epochs=2)
+    weights = learn_cues([phrases for phrases, _ in known], [targets for _, targets in known], epochs=2)
     for case in cases:
         case.add_non_story_cues(weights)
     return weights

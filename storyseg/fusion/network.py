@@ -12,6 +12,7 @@ DILATIONS = (1, 2, 4, 8, 1)
 BOUNDARY, NON_STORY = OUTPUTS = range(2)
 BATCH_GAPS = 1024
 CROP_GAPS = 256
+OPTIONAL_SHARE = 0.3
 _PAD = max(DILATIONS)
 
 Network = list[Floats]  # each layer's matrix, with the bias as its last row
@@ -30,6 +31,8 @@ class Schedule(NamedTuple):
     anchor: float
     noise: float  # added to each value of the evidence
     drift: float  # scales each column of a crop, so that levels, which differ between shows, count for less
+    dropout: float  # the share of channels silenced at each gap
+    optional: tuple[slice, ...] = ()  # groups of columns that a crop may lack, so that none is leaned on
 
 
 def new_network(inputs: int, seed: int = 0) -> Network:
@@ -49,7 +52,7 @@ def predict(network: Network, evidence: Floats) -> Floats:
 
 
 def _forward(network: Network, evidence: Floats, live: Floats | None, inputs: list[Floats] | None) -> Floats:
-    """`live` is 0 on the padding between programs, and `inputs` collects what each layer read."""
+    """`live` is 0 on padding and on silenced channels, and `inputs` collects what each layer read."""
     size = len(evidence)
     state = evidence @ network[0][:-1] + network[0][-1]
     padded = np.zeros((size + 2 * _PAD, CHANNELS), np.float32)
@@ -74,17 +77,17 @@ def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats)
     inputs = [evidence]
     errors = np.nan_to_num(sigmoid(_forward(network, evidence, live, inputs)) - targets) / np.float32(len(evidence))
     ones = np.ones((1, len(evidence)), np.float32)
-    slopes = [np.vstack((inputs[-1].T @ errors, ones @ errors))]
+    slopes: Network = [np.vstack((inputs[-1].T @ errors, ones @ errors))]
     errors = (errors @ network[-1][:-1].T) * (inputs[-1] > 0)
     for layer, dilation, stacked in reversed(list(zip(network[1:-1], DILATIONS, inputs[1:-1], strict=True))):
         slopes.append(np.vstack((stacked.T @ errors, ones @ errors)))
         earlier, own, later = (errors @ layer[part * CHANNELS :][:CHANNELS].T for part in range(3))
         own[:-dilation] += earlier[dilation:]
         own[dilation:] += later[:-dilation]
-        own *= stacked[:, CHANNELS : 2 * CHANNELS] > 0
+        own *= (stacked[:, CHANNELS : 2 * CHANNELS] > 0) * live
         errors += own
     slopes.append(np.vstack((evidence.T @ errors, ones @ errors)))
-    return slopes[::-1]
+    return list(reversed(slopes))
 
 
 def train(start: Network, examples: Sequence[Example], schedule: Schedule) -> Network:
@@ -106,7 +109,7 @@ def train(start: Network, examples: Sequence[Example], schedule: Schedule) -> Ne
 def _draw_batch(
     examples: Sequence[Example], chances: Floats, schedule: Schedule, generator: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Crops of examples, side by side and jittered: their evidence, their targets and which rows are not padding."""
+    """Crops of examples, side by side and jittered: their evidence, their targets and what is live."""
     width = examples[0].evidence.shape[1]
     evidence = (generator.random((BATCH_GAPS + CROP_GAPS + _PAD, width), np.float32) - 0.5) * np.float32(schedule.noise)
     targets = np.full((len(evidence), len(OUTPUTS)), np.nan, np.float32)
@@ -119,10 +122,13 @@ def _draw_batch(
         first = min(length - size, max(0, int(generator.integers(length)) - size // 2))
         rows = slice(filled, filled + size)
         gains = np.exp(generator.standard_normal(width, np.float32) * np.float32(schedule.drift))
+        for columns in schedule.optional:
+            gains[columns] *= generator.random() > OPTIONAL_SHARE
         evidence[rows] += example.evidence[first : first + size] * gains
         targets[rows], live[rows] = example.targets[first : first + size], 1
         filled += size + _PAD
-    return evidence[:filled], targets[:filled], live[:filled]
+    kept = generator.random((filled, CHANNELS), np.float32) >= schedule.dropout
+    return evidence[:filled], targets[:filled], kept * (live[:filled] / (1 - schedule.dropout))
 
 
 def sigmoid(log_odds: Floats) -> Floats:

@@ -8,18 +8,18 @@ import numpy as np
 
 from storyseg.arrays import Floats, Ints, compiled, owners
 from storyseg.document import Document
-from storyseg.fusion.grams import SHINGLE, Grams, find_grams
+from storyseg.fusion.grams import SHINGLE, find_grams
 
 BUCKETS = 1 << 18
 PASSAGE_SECONDS = 40
 TOPICALITY_STEPS = 16  # to a unit of weight, as stored
+UNSEEN_PASSAGES = 20  # assumed to lack each word, or one story alone would make its own words look common
 DIMENSIONS = 48
 MAX_WORDS = 24_000
 MIN_VECTOR_PASSAGES = 400
 MAX_VECTOR_PASSAGES = 24_000
 MIN_REPEATS = 3
 SHINGLE_STRIDE = 4  # one shingle in this many is looked at, chosen by its hash
-MAX_SHINGLES = 200_000
 
 Usage = dict[str, Any]
 
@@ -41,7 +41,7 @@ def learn_usage(documents: Iterable[Document]) -> Usage:
         day = (document.program.aired_at or "")[:10] or str(number)
         days[day].append(grams.ids[SHINGLE][grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0])
 
-    share = (counts + 1) / (passages + 2)
+    share = (counts + 1) / (passages + UNSEEN_PASSAGES)
     usage: Usage = {"passages": passages, "topicality": _topicality(counts, carried, share)}
     usage["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
     if passages >= MIN_VECTOR_PASSAGES:
@@ -50,10 +50,14 @@ def learn_usage(documents: Iterable[Document]) -> Usage:
 
 
 def _repeated(days: list[Ints]) -> Ints:
-    """The shingles heard on several days. A story is often read again, but within the day."""
+    """A hash table of the shingles heard on several days. A story is often read again, but within the day."""
     shingles, counts = np.unique(np.concatenate([np.empty(0, np.int32), *days]), return_counts=True)
     common = np.flatnonzero(counts >= max(MIN_REPEATS, len(days) / 100))
-    return np.sort(shingles[common[np.argsort(-counts[common], kind="stable")[:MAX_SHINGLES]]])
+    shingles = shingles[common[np.argsort(-counts[common], kind="stable")]]
+    table = np.full(min(BUCKETS, 8 << len(shingles).bit_length()), -1, np.int32)
+    slots, commonest = np.unique(shingles // SHINGLE_STRIDE % len(table), return_index=True)
+    table[slots] = shingles[commonest]
+    return table
 
 
 def _topicality(counts: Ints, carried: Ints, share: Floats) -> Ints:
@@ -100,29 +104,26 @@ def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Usage:
     return {"words": index, "vectors": np.round(vectors * (127 / np.abs(vectors).max())).astype(np.int8, order="C")}
 
 
-def sentence_vectors(ids: Ints, bounds: Ints, usage: Usage) -> Floats:
-    sums = np.zeros((len(bounds) - 1, DIMENSIONS), np.float32)
-    _add_vectors(usage["words"].take(ids & BUCKETS - 1), bounds, usage["vectors"], sums)
-    return sums
+@compiled
+def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floats) -> None:
+    """Sum each sentence's word vectors."""
+    for sentence in range(len(sums)):
+        total = sums[sentence]
+        for unit in range(bounds[sentence], bounds[sentence + 1]):
+            row = rows[words[unit] & BUCKETS - 1]
+            if row:
+                vector = vectors[row]
+                for dimension in range(DIMENSIONS):
+                    total[dimension] += np.float32(vector[dimension])
 
 
 @compiled
-def _add_vectors(words: Ints, bounds: Ints, vectors: Ints, sums: Floats) -> None:
-    for sentence in range(len(sums)):
-        total = sums[sentence]
-        for at in range(bounds[sentence], bounds[sentence + 1]):
-            vector = vectors[words[at]]
-            for dimension in range(len(total)):
-                total[dimension] += np.float32(vector[dimension])
-
-
-def repeated_share(grams: Grams, usage: Usage) -> Floats:
-    """How much of each sentence comes word for word in several programs."""
-    size, repeated = len(grams.bounds) - 1, usage["repeated"]
-    if not len(repeated):
-        return np.zeros(size)
-    probes = np.flatnonzero(grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0)
-    shingles = grams.ids[SHINGLE][probes]
-    known = probes[repeated.take(np.searchsorted(repeated, shingles), mode="clip") == shingles]
-    middles = grams.bounds + 4  # a shingle is filed under its last unit
-    return np.diff(np.searchsorted(known, middles)) / (np.diff(np.searchsorted(probes, middles)) + 0.5)
+def find_repeats(shingles: Ints, bounds: Ints, repeated: Ints, shares: Floats) -> None:
+    """How much of each sentence comes word for word on several days."""
+    for sentence in range(len(shares)):
+        known, looked_at = 0, 0.5
+        for shingle in shingles[bounds[sentence] + 4 : bounds[sentence + 1] + 4]:  # each is filed under its last unit
+            sampled = shingle & SHINGLE_STRIDE - 1 == 0
+            looked_at += sampled
+            known += repeated[(shingle // SHINGLE_STRIDE & len(repeated) - 1) * sampled] == shingle
+        shares[sentence] = known / looked_at

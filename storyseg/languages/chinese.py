@@ -1,30 +1,28 @@
 """Mandarin terms, after section 5.1 of Chan, Xie and Meng: nouns, and unknown words made of single characters."""
 
 import logging
-import re
 import tempfile
 import unicodedata
 import zlib
 from collections.abc import Callable
 from functools import cache, lru_cache
-from importlib.metadata import distribution
 
 import msgspec
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled, copies
 from storyseg.languages import Language, Terms
+from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
 from storyseg.settings import Settings
-from storyseg.text import HAN, HAN_FIRST, HAN_LAST, Units, fold, unfold
+from storyseg.text import DIGIT, HAN, HAN_FIRST, HAN_LAST, Units, unfold
 
 CHARACTERS_PER_SECOND = 5
 MAX_UNKNOWN_WORD = 4
 _NOUN_TAGS = ("n", "vn", "an", "j", "eng")
 _GRAMMAR_TAGS = ("c", "d", "e", "f", "m", "o", "p", "r", "u", "y")
 _COPULAS = "是有说要会能到"  # tagged as verbs, but no more part of a name than a preposition is
-_DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d+))?(?:\s+([a-z]+))?")
-_MAX_REMEMBERED_WORDS = 500_000
+_SEPARATOR = 0xFFFF  # folded text never holds it
 _PLAIN, _TERM, _SINGLE = range(3)
 _ROLES = {
     **dict.fromkeys(("nr", "ns", "nt", "nz", "j"), languages.NAME),
@@ -39,29 +37,22 @@ _ROLES = {
 }
 
 
-class _Lexicon(dict[str, int]):
-    """Each word met so far, packed as its id, use, role and length, so that tagging is one look-up a word."""
-
-    def __init__(self, tag: Callable[[str], str]) -> None:
-        self._tag = tag
-
-    def __missing__(self, word: str) -> int:
-        if len(self) > _MAX_REMEMBERED_WORDS:
-            self.clear()
-        tag = self._tag(word)
-        if len(word) > 1:
-            use = _TERM if tag.startswith(_NOUN_TAGS) and not word[0].isdigit() else _PLAIN
-        elif HAN_FIRST <= ord(word) <= HAN_LAST and word not in _COPULAS:
-            use = _PLAIN if tag.startswith(_GRAMMAR_TAGS) else _SINGLE
-        else:
-            use = _PLAIN
-        role = _ROLES.get(tag[:2]) or _ROLES.get(tag[:1], languages.OTHER_WORD)
-        packed = self[word] = (zlib.crc32(word.encode()) >> 1) << 32 | use << 30 | role << 26 | len(word)
-        return packed
+def _describe(word: str, tag: str) -> int:
+    """A word's id, use, role and length, packed."""
+    if len(word) > 1:
+        use = _TERM if tag.startswith(_NOUN_TAGS) and not word[0].isdigit() else _PLAIN
+    elif HAN_FIRST <= ord(word) <= HAN_LAST and word not in _COPULAS:
+        use = _PLAIN if tag.startswith(_GRAMMAR_TAGS) else _SINGLE
+    else:
+        use = _PLAIN
+    role = _ROLES.get(tag[:2]) or _ROLES.get(tag[:1], languages.OTHER_WORD)
+    return (zlib.crc32(word.encode()) >> 1) << 32 | use << 30 | role << 26 | len(word)
 
 
 @lru_cache(maxsize=2)
-def _tokenizer(name: str, user_dictionary: tuple[str, ...]) -> tuple[Callable[[str], list[str]], _Lexicon]:
+def _tokenizer(
+    name: str, user_dictionary: tuple[str, ...]
+) -> tuple[Callable[[str], list[str]], Callable[[str], str], Lexicon]:
     """Dictionary matching alone: unknown words are the paper's own step."""
     if name == "rjieba":
         import rjieba
@@ -80,27 +71,47 @@ def _tokenizer(name: str, user_dictionary: tuple[str, ...]) -> tuple[Callable[[s
         tag = lambda word: tags.get(word, "eng" if word.isascii() and word.isalnum() else "x")  # noqa: E731
 
     user_tags = {}
-    for entry in filter(None, (_DICTIONARY_LINE.fullmatch(line.strip()) for line in user_dictionary)):
-        word = unfold(fold(entry[1]))
-        user_tags[word] = entry[3] or "n"
-        engine.add_word(word, int(entry[2]) if entry[2] else None, user_tags[word])
-    return cut, _Lexicon(lambda word: user_tags.get(word) or tag(word))
+    for word, frequency, user_tag in read_entries(user_dictionary):
+        user_tags[word] = user_tag or "n"
+        engine.add_word(word, frequency, user_tags[word])
+    return cut, lambda word: user_tags.get(word) or tag(word), Lexicon()
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
-    cut, lexicon = _tokenizer(settings.tokenizer, settings.user_dictionary)
+    if np.count_nonzero(codes == ord(" ")) < 0.8 * len(units.ids):
+        return _find_terms(codes, units.offsets, settings)
+    # Some recognisers put a space after every character.
+    han = (codes >= HAN_FIRST) & (codes <= HAN_LAST)
+    kept = np.flatnonzero((codes != ord(" ")) | ~np.roll(han, 1) | ~np.roll(han, -1)).astype(np.int32)
+    (ids, offsets, lengths), roles = _find_terms(codes[kept], kept.searchsorted(units.offsets), settings)
+    return Terms(ids, kept[offsets], kept[offsets + lengths - 1] + 1 - kept[offsets]), roles
+
+
+def _find_terms(codes: Ints, unit_offsets: Ints, settings: Settings) -> tuple[Terms, Ints]:
+    cut, tag, lexicon = _tokenizer(settings.tokenizer, settings.user_dictionary)
     words = cut(unfold(codes))
-    packed = np.fromiter(map(lexicon.__getitem__, words), np.int64, len(words))
+    keys = np.ones(len(words), np.int64)
+    _hash_words(np.frombuffer(chr(_SEPARATOR).join(words).encode("utf-16-le"), np.uint16), keys)
+    packed = lexicon.look_up(keys, lambda index: _describe(words[index], tag(words[index])))
     ids, offsets, lengths, unknown = np.empty((4, len(words)), np.int32)
     roles = np.zeros(len(codes) + 1, np.uint8)
     count = _collect_terms(packed, roles, ids, offsets, lengths, unknown)
 
     # A run that comes only once is more often a chance meeting of short words than a name.
     runs = np.flatnonzero(unknown[:count])
-    _, run, copies = np.unique(ids[runs], return_inverse=True, return_counts=True)
     keep = np.ones(count, np.bool_)
-    keep[runs] = copies[run] > 1
-    return Terms(ids[:count][keep], offsets[:count][keep], lengths[:count][keep]), roles.take(units.offsets)
+    keep[runs] = copies(ids[runs]) > 1
+    return Terms(ids[:count][keep], offsets[:count][keep], lengths[:count][keep]), roles.take(unit_offsets)
+
+
+@compiled
+def _hash_words(codes: Ints, keys: Ints) -> None:
+    word, key = 0, 1
+    for code in codes:
+        parted = code == _SEPARATOR
+        word += parted
+        key = 1 if parted else (key + code) * 0x1E3779B97F4A7C15
+        keys[word] = key ^ key >> 32
 
 
 @compiled
@@ -127,7 +138,8 @@ def _collect_terms(packed: Ints, roles: Ints, ids: Ints, offsets: Ints, lengths:
 def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
     han = np.count_nonzero(classes == HAN)
     kana = np.count_nonzero((codes >= 0x3041) & (codes <= 0x30FA))
-    return bool(han >= 0.4 * len(units.ids) and kana < 0.2 * han)
+    words = np.count_nonzero(classes.take(units.offsets) != DIGIT)
+    return bool(han >= 0.3 * words and kana < 0.2 * han)
 
 
 def speaking_time(units: Units) -> Floats:
@@ -142,8 +154,8 @@ def syllables(codes: Ints, units: Units) -> Ints:
 
 @cache
 def _syllable_table() -> Ints:
-    """Each character's usual toneless reading. Read as a file, because importing pypinyin loads its phrases too."""
-    data = distribution("pypinyin").locate_file("pypinyin/pinyin_dict.json").read_text(encoding="utf-8")
+    """Each character's usual toneless reading."""
+    data = read_package_data("pypinyin", "pinyin_dict.json")
     readings = msgspec.json.decode(data, type=dict[int, str])
     codes = [code for code in readings if HAN_FIRST <= code <= HAN_LAST]
     spelled = unicodedata.normalize("NFD", " ".join([readings[code].partition(",")[0] for code in codes]))

@@ -3,36 +3,40 @@
 Letter case is never read from the text, which may have none. Brill's lexicon says which words take a capital.
 """
 
+import re
 import zlib
 from functools import cache
-from importlib.metadata import distribution
 from itertools import repeat
 
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Floats, Ints
+from storyseg.arrays import Floats, Ints, compiled
 from storyseg.languages import Language, Terms
+from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
 from storyseg.settings import Settings
-from storyseg.text import Units, fold, unfold, unit_ids
+from storyseg.text import Units, unfold, unit_ids
 
 WORDS_PER_SECOND = 3.3
 STEM_LETTERS = 5
-_MAX_REMEMBERED_WORDS = 500_000
 _NO_TERM = -1
-_FUNCTION_WORDS = "the and that this with have you they from are it"  # none is common in a neighbouring language
+_FUNCTION_WORDS = "the and that this with have you they from were it"  # none is common in a neighbouring language
 # An adjective's ending, and the endings that its noun may have instead.
 _DERIVATIONS = (
     ("ical", ("y", "ics", "ic", "")),
     ("ic", ("", "y", "e", "a")),
     ("ial", ("y", "e", "")),
     ("al", ("", "e")),
-    ("ian", ("ia", "", "e", "y", "a")),
-    ("an", ("a", "o", "e", "any")),
-    ("ese", ("", "a", "on")),
+)
+_PLACE_DERIVATIONS = (
+    ("ian", ("y", "ia", "", "e", "a")),
+    ("ean", ("ea", "e")),
+    ("an", ("a", "o", "any")),
+    ("ese", ("a", "", "on")),
     ("ish", ("ain", "ey", "en", "land", "eland", "tland")),
     ("i", ("", "ia")),
 )
+_INFLECTED = re.compile(r"(.+)(?:ly|ed|ing)")
 
 _TAG_ROLES = {
     **dict.fromkeys(("NN", "NNS"), languages.NOUN),
@@ -51,19 +55,22 @@ _WORD_ROLES = {
     **dict.fromkeys(("today", "tonight", "yesterday", "tomorrow", "now"), languages.TIME),
 }
 
-_lexicon: dict[int, int] = {}  # each unit met so far: its term's id and its role, packed
+_lexicon = Lexicon()
 
 
 @cache
 def _tags() -> dict[str, str]:
-    """Each word's usual part of speech. Read as a file, because importing TextBlob takes a second."""
-    lexicon = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text(encoding="utf-8")
+    """Each word's usual part of speech."""
+    lexicon = read_package_data("textblob", "en/en-lexicon.txt")
     return {word: tag for word, _, tag in map(str.partition, lexicon.splitlines(), repeat(" "))}
 
 
 def _tag_of(word: str) -> str:
     tags = _tags()
-    return tags.get(word) or tags.get(word.capitalize()) or ("VB" if word.endswith(("ly", "ed", "ing")) else "NNP")
+    tag = tags.get(word) or tags.get(word.capitalize())
+    if tag is None and (form := _INFLECTED.fullmatch(word)):
+        return "VB" if any(stem in tags for stem in (form[1], form[1] + "e", form[1][:-1])) else "NNP"
+    return tag or "NNP"
 
 
 def term_of(word: str) -> str | None:
@@ -72,49 +79,46 @@ def term_of(word: str) -> str | None:
     if len(word) < 3 or not word.isalpha():
         return None
     tags, tag = _tags(), _tag_of(word)
-    if tag in ("NNS", "NNPS"):
+    name = word.capitalize()
+    if tags.get(word) == "JJ" or (word not in tags and name not in tags):
+        return _noun_of(word) or (word if tag == "NNP" else None)
+    if word not in tags and tag.startswith(("NN", "JJ")):  # a name, or an adjective that takes a capital
+        singular = name.removesuffix("s")
+        return _noun_of(singular) or (singular.lower() if tag.endswith("S") and singular in tags else word)
+    if tag == "NNS":
         import simplemma
 
-        word = simplemma.lemmatize(word if word in tags else word.capitalize(), lang="en").lower()
-    if tag.startswith(("NN", "JJ")) and word not in tags and tags.get(word.capitalize()) == "JJ":
-        return _noun_of(word.capitalize()) or word
-    if tag == "JJ":
-        return _noun_of(word)
+        lemma = simplemma.lemmatize(word, lang="en").lower()
+        return lemma if lemma in tags or not word.endswith("ves") else word[:-3] + "fe"
     return word if tag.startswith("NN") else None
 
 
 def _noun_of(adjective: str) -> str | None:
-    for ending, replacements in _DERIVATIONS:
+    for ending, replacements in _PLACE_DERIVATIONS if adjective.istitle() else _DERIVATIONS:
         stem = adjective.removesuffix(ending)
         if stem != adjective and len(stem) >= (2 if adjective.istitle() else 4):
             for noun in (stem + replacement for replacement in replacements):
                 if _tags().get(noun, "").startswith("NN") and len(noun) > 3:
-                    return term_of(noun.lower())
+                    return noun.lower()
     return None
 
 
-def _role_of(word: str) -> int:
-    if word[0].isdigit():
-        return languages.NUMBER
-    word = word.partition("'")[0]
-    return _WORD_ROLES.get(word) or _TAG_ROLES.get(_tag_of(word)[:3], languages.OTHER_WORD)
+def _describe(word: str) -> int:
+    """A word's term and role, packed."""
+    if any(map(str.isdigit, word)):
+        return _NO_TERM << 8 | languages.NUMBER
+    term, head = term_of(word), word.partition("'")[0]
+    role = _WORD_ROLES.get(head) or _TAG_ROLES.get(_tag_of(head)[:3], languages.OTHER_WORD)
+    return (_term_id(term) if term else _NO_TERM) << 8 | role
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
-    if len(_lexicon) > _MAX_REMEMBERED_WORDS:
-        _lexicon.clear()
-    keys = units.ids.tolist()
-    packed = np.fromiter(map(_lexicon.get, keys, repeat(0)), np.int64, len(keys))
-    for unit in np.flatnonzero(packed == 0).tolist():
-        if keys[unit] not in _lexicon:
-            word = _spelling(codes, units, unit)
-            term = term_of(word)
-            _lexicon[keys[unit]] = (_term_id(term) if term else _NO_TERM) << 8 | _role_of(word)
-        packed[unit] = _lexicon[keys[unit]]
+    packed = _lexicon.look_up(units.ids, lambda unit: _describe(_spelling(codes, units, unit)))
     ids = (packed >> 8).astype(np.int32)
-    for line in settings.user_dictionary:
-        if line.strip() and len(word := unit_ids(line.split()[0])) == 1:
-            ids[units.ids == word[0]] = _term_id(unfold(fold(line.split()[0])))
+    for word, _, _ in read_entries(settings.user_dictionary):
+        if len(word_ids := unit_ids(word)) == 1:
+            for unit in np.flatnonzero(units.ids == word_ids[0]).tolist():
+                ids[unit] = _term_id(word) if _spelling(codes, units, unit) == word else ids[unit]
     keep = np.flatnonzero(ids >= 0)
     return Terms(ids[keep], units.offsets[keep], units.lengths[keep]), packed.astype(np.uint8)
 
@@ -136,21 +140,24 @@ def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
     probes = np.arange(0, len(units.ids), len(units.ids) // 400 + 1)
     if (units.ids[probes, None] == _function_words()).sum() >= 0.07 * len(probes):
         return True
-    words = [word for unit in probes if (word := _spelling(codes, units, unit).removesuffix("'s")).isalpha()]
+    words = [word for unit in probes.tolist() if (word := _spelling(codes, units, unit).removesuffix("'s")).isalpha()]
     if len(words) < 8:  # too few to tell a name from a foreign word
-        return all(word.isascii() for word in words)
-    return sum(word in _tags() or word.capitalize() in _tags() for word in words) >= 0.75 * len(words)
+        return 2 * sum(map(str.isascii, words)) >= len(words)
+    return sum(word in _tags() or word.capitalize() in _tags() for word in words) >= 0.7 * len(words)
 
 
 def speaking_time(units: Units) -> Floats:
     return np.full(len(units.ids), 1 / WORDS_PER_SECOND)
 
 
+@compiled
 def stems(codes: Ints, units: Units) -> Ints:
     """A word's first letters, which its inflections and derivations mostly share."""
-    ids = np.zeros(len(units.ids), np.int64)
-    for letter in range(STEM_LETTERS):
-        ids = ids * 257 + codes.take(units.offsets + letter, mode="clip") * (units.lengths > letter)
+    ids = units.ids.copy()
+    for unit in range(len(ids)):
+        ids[unit] = 0
+        for letter in range(min(STEM_LETTERS, units.lengths[unit])):
+            ids[unit] = ids[unit] * 257 + codes[units.offsets[unit] + letter]
     return ids
 
 

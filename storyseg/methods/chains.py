@@ -11,6 +11,7 @@ from storyseg.peaks import pooled_f1, ranked_peaks
 from storyseg.settings import Settings
 
 BUILT_IN_STORY_SECONDS = 90.0
+ONE_STORY_SECONDS = 86_400.0
 STORY_SECONDS_GRID = np.geomspace(15, 1200, 90)
 TUNING_SLOTS = 600
 
@@ -30,7 +31,8 @@ def fit(training: Training) -> Parameters:
         ]
 
     found_any = any(len(true) for _, true, _ in cases)
-    story_seconds = max(STORY_SECONDS_GRID, key=f1_at) if found_any else BUILT_IN_STORY_SECONDS
+    otherwise = ONE_STORY_SECONDS if training.labelled else BUILT_IN_STORY_SECONDS
+    story_seconds = max(STORY_SECONDS_GRID, key=f1_at) if found_any else otherwise
     return {"chains": chains, "story_seconds": round(float(story_seconds), 2)}
 
 
@@ -43,7 +45,9 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 
 
 def _n_best(document: Document, peaks: Ints, story_seconds: float) -> Ints:
-    return peaks[: max(0, round(document.duration / story_seconds) - 1)]
+    spoken, looped = len(document.transcript.units.ids), len(document.transcript.looped_offsets)
+    seconds = document.duration * (spoken / (spoken + looped) if looped and document.transcript.has_clock else 1)
+    return peaks[: max(0, round(seconds / story_seconds) - 1)]
 
 
 METHOD = Method(fit, segment, uses_endpoints=True, by_length=True)

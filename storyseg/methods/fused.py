@@ -1,7 +1,5 @@
 """The default method: a small network weighs cohesion, chains, grammar and cue phrases at every gap."""
 
-from typing import Any
-
 import numpy as np
 
 from storyseg.arrays import Flags, Floats, Ints
@@ -10,8 +8,17 @@ from storyseg.chain_score import fit_chains
 from storyseg.document import Document
 from storyseg.fusion import starter
 from storyseg.fusion.cues import merge_folds
-from storyseg.fusion.decoding import choose_boundaries
-from storyseg.fusion.granularity import infer_story_length, labelled_story_length
+from storyseg.fusion.decoding import (
+    USUAL_SPREAD,
+    Lengths,
+    calibrate,
+    choose_boundaries,
+    gather_candidates,
+    infer_spread,
+    judge_candidates,
+)
+from storyseg.fusion.evidence import COLUMNS
+from storyseg.fusion.granularity import MAX_CASES, infer_story_length, labelled_lengths
 from storyseg.fusion.learning import (
     MIN_CUE_PROGRAMS,
     SELF_TRAINING_ROUNDS,
@@ -25,12 +32,12 @@ from storyseg.fusion.network import BATCH_GAPS, Example, Network, Schedule, pred
 from storyseg.fusion.phrases import list_phrases
 from storyseg.fusion.usage import learn_usage
 from storyseg.methods import Method, Parameters, Segmentation, Training
-from storyseg.sample import Documents
 from storyseg.settings import Settings
 
 UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
 FRAGMENTED_SLOTS = 500
 PHRASE_SLOTS = 400
+MIN_PROGRAMS_TO_SPARE = 50
 EPOCHS, MAX_STEPS = 16, 6000
 
 
@@ -39,73 +46,105 @@ def fit(training: Training) -> Parameters:
     documents = max(labelled, training.documents.within(UNLABELLED_SLOTS), key=len)
     chains, usage = fit_chains(training.endpoints, training.settings.distribution), learn_usage(documents)
     cases = [make_lesson(document, usage, chains, training.background) for document in documents]
-    known_length = labelled_story_length(cases) if labelled else None
-    story_seconds = known_length or infer_story_length(cases, training.language, start["story_length"])
+    if labelled:
+        found = labelled_lengths(cases)
+    else:
+        found = Lengths(infer_story_length(cases, training.language, start["story_length"]), USUAL_SPREAD)
+    lengths = found._replace(mean=training.settings.story_length or found.mean)
     parameters = {
         "chains": chains,
         "usage": usage,
-        "story_seconds": round(story_seconds, 1),
+        "story_seconds": round(found.mean, 1),
+        "story_spread": round(found.spread, 3),
         "network": start["network"],
         "calibration": start["calibration"],
         "labelled_share": len(labelled) / max(1, len(documents)),
     }
 
     # A series can lose its punctuation with a change of recogniser, so some labels are learned in that form too.
-    fragmented = (document.fragmented() for document in labelled.within(FRAGMENTED_SLOTS))
-    cases += [make_lesson(document, usage, chains, training.background) for document in fragmented]
-    for case in cases:
-        case.set_story_length(training.settings.story_length or story_seconds)
+    fragmented = (document.fragmented() for document in labelled[: len(labelled.within(FRAGMENTED_SLOTS))])
+    twins = [make_lesson(document, usage, chains, training.background) for document in fragmented]
+    for case in cases + twins:
+        case.set_story_length(lengths.mean)
     if len(documents) >= MIN_CUE_PROGRAMS:
-        parameters |= _learn_cues(cases, documents, parameters)
+        parameters |= _learn_cues(cases + twins, parameters["network"], parameters["labelled_share"])
     if labelled:
-        parameters["network"] = _fine_tune(start["network"], cases)
+        parameters |= _learn_from_labels(cases[: len(labelled)], twins, lengths, start)
+    else:
+        programs = [case.candidates(start["network"]) for case in cases[:MAX_CASES]]
+        parameters["story_spread"] = round(infer_spread(programs, lengths.mean), 3)
+    if "cues" in parameters:
+        shown = zip(documents[: len(documents.within(PHRASE_SLOTS))], cases, strict=False)
+        parameters["cue_phrases"] = list_phrases(
+            (
+                document,
+                _decide(case, parameters, lengths.mean).boundaries if document.labels is None else document.labels,
+            )
+            for document, case in shown
+        )
     return parameters
 
 
-def _learn_cues(cases: list[Case], documents: Documents, parameters: Parameters) -> Parameters:
-    network, share = parameters["network"], parameters["labelled_share"]
-    for _ in range(1 if share == 1 else SELF_TRAINING_ROUNDS):
-        cues = teach_cues(cases, network, share)
-    learned: dict[str, Any] = {"cues": merge_folds(cues) if share == 1 else cues}
+def _learn_cues(cases: list[Case], network: Network, labelled_share: float) -> Parameters:
+    for _ in range(1 if labelled_share == 1 else SELF_TRAINING_ROUNDS):
+        cues = teach_cues(cases, network, labelled_share)
+    learned = {"cues": merge_folds(cues) if labelled_share == 1 else cues}
     if (non_story_cues := teach_non_story_cues(cases)) is not None:
         learned["non_story_cues"] = merge_folds(non_story_cues)
-    shown = zip(documents[: len(documents.within(PHRASE_SLOTS))], cases, strict=False)
-    learned["cue_phrases"] = list_phrases(
-        (document, _decide(case, parameters).boundaries if document.labels is None else document.labels)
-        for document, case in shown
-    )
     return learned
+
+
+def _learn_from_labels(cases: list[Case], twins: list[Case], lengths: Lengths, start: Parameters) -> Parameters:
+    """Tune the network. Where programs can be spared, calibrate on some that it was not tuned on."""
+    spare = range(0, len(cases), max(10, len(cases) // 150)) if len(cases) >= MIN_PROGRAMS_TO_SPARE else range(0)
+    taught = [case for group in (cases, twins) for index, case in enumerate(group) if index not in spare]
+    network = _fine_tune(start["network"], taught)
+    held_out = [case for group in (cases, twins) for index, case in enumerate(group) if index in spare]
+    judged = [judge_candidates(case.candidates(network), lengths, case.true_times, case.tolerance) for case in held_out]
+    calibration = calibrate(np.concatenate(judged), 1, start["calibration"], 20) if judged else start["calibration"]
+    return {"network": network, "calibration": calibration}
 
 
 def _fine_tune(network: Network, cases: list[Case]) -> Network:
     """A few labels move the starter weights a little; many replace them."""
     examples = []
     for case in cases:
-        if case.targets is not None:
-            # Where the labels say nothing of adverts and the like, hold on to what the starter weights say.
-            believed = sigmoid(predict(network, case.evidence.astype(np.float32)))
-            examples.append(Example(case.evidence, np.where(np.isnan(case.targets), believed, case.targets)))
+        assert case.targets is not None
+        # Where the labels say nothing of adverts and the like, hold on to what the starter weights say.
+        believed = sigmoid(predict(network, case.evidence.astype(np.float32)))
+        examples.append(Example(case.evidence, np.where(np.isnan(case.targets), believed, case.targets)))
     gaps = sum(len(example.evidence) for example in examples)
     steps = min(MAX_STEPS, 20 + EPOCHS * gaps // BATCH_GAPS)
     plenty = gaps / (gaps + 100_000)
-    return train(network, examples, Schedule(steps, 3e-4 + 2.5e-3 * plenty, 0.3, 1 - plenty, noise=0.25, drift=0.1))
+    return train(
+        network, examples, Schedule(steps, 3e-4 + 2.5e-3 * plenty, 0.3, 1 - plenty, noise=0.25, drift=0.1, dropout=0.1)
+    )
 
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
     case = make_case(document, parameters["usage"], parameters["chains"], background)
-    case.set_story_length(settings.story_length or parameters["story_seconds"])
+    story_seconds = settings.story_length or parameters["story_seconds"]
+    case.set_story_length(story_seconds)
     if "cues" in parameters:
         case.add_cues(parameters["cues"], parameters["labelled_share"])
     if "non_story_cues" in parameters:
         case.add_non_story_cues(parameters["non_story_cues"])
-    return _decide(case, parameters)
+    return _decide(case, parameters, story_seconds)
 
 
-def _decide(case: Case, parameters: Parameters) -> Segmentation:
+def _decide(case: Case, parameters: Parameters, story_seconds: float) -> Segmentation:
     boundary_odds, non_story_odds = case.log_odds(parameters["network"])
     chances = sigmoid(boundary_odds)
-    boundaries, confidence = choose_boundaries(chances, case.times, case.tolerance, parameters["calibration"])
-    return Segmentation(chances, boundaries, confidence, _mostly(sigmoid(non_story_odds), case.times, boundaries))
+    boundaries, confidence = choose_boundaries(
+        gather_candidates(chances, case.times, case.tolerance),
+        Lengths(story_seconds, parameters["story_spread"]),
+        parameters["calibration"],
+    )
+    non_story = _mostly(sigmoid(non_story_odds), case.times, boundaries)
+    repeated, whole_program = case.evidence[:, COLUMNS["repeats"]].T
+    if whole_program[0] < 0.5:  # otherwise it is aired again, stories and all
+        non_story |= _mostly(repeated - 0.15, case.times, boundaries)
+    return Segmentation(chances, boundaries, confidence, non_story)
 
 
 def _mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:
