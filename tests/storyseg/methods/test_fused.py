@@ -61,7 +61,7 @@ def delivered(program, signal, places):
 @pytest.fixture(scope="module")
 def noisy():
     """Programs that are hard from their text alone, and a model that has seen neither times nor speakers."""
-    programs = corpus("xwlb-noisy/dev", 6)
+    programs = corpus("xwlb-noisy/dev", 14)
     model = fitted(programs[:2], "fused")
     return programs, model, scores([delivered(program, None, ()) for program in programs], model)
 
