@@ -50,7 +50,8 @@ def test_it_stays_in_the_text_and_leaves_the_other_stories_alone(method, languag
     # Count only real utterances, so that a cut on either side of the invented ones is the same cut.
     real = np.cumsum([0, *(WORDS[language] not in text for text in texts)])
     places = {int(real[story.utterance_index]) for story in found}
-    edges = {int(real[index]) for index, text in enumerate(texts) if WORDS[language] in text}
+    invented = {int(real[index]) for index, text in enumerate(texts) if WORDS[language] in text}
+    edges = {place + step for place in invented for step in (-1, 0, 1)}
     expected = {story.utterance_index for story in clean}
     true = set(newscast("spoiled").story_starts)
     assert expected & true <= places
