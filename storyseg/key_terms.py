@@ -10,7 +10,7 @@ from storyseg.sentences import clause_starts
 
 KEY_TERMS = 10
 TITLE_PATIENCE = 6  # title lengths into a story at which a candidate counts half
-_TITLE_TRIM = " \t\r\n>,，、;；:：。.-—"
+_TITLE_TRIM = " \t\r\n\u3000\u00a0>,，、;；:：。.-—"
 
 
 def name_stories(document: Document, edges: Ints, background: Background) -> tuple[list[dict[str, float]], list[str]]:
@@ -79,6 +79,12 @@ def _titles(document: Document, story_starts: Ints, shares: Floats) -> list[str]
     if language.titles_are_clauses:
         clauses = clause_starts(transcript.classes)
         starts = np.sort(np.concatenate((starts, clauses[transcript.codes[clauses - 1] != ord("、")])))
+    wordless = transcript.units_before[starts[1:-1]] == transcript.units_before[starts[:-2]]
+    starts = (
+        np.delete(starts, 1 + np.flatnonzero(wordless & ~np.isin(starts[1:-1], story_starts)))
+        if wordless.any()
+        else starts
+    )
     spans = np.zeros((len(story_starts) - 1, 2), np.int64)
     _best_spans(starts, story_starts, document.terms.offsets, shares, language.title_length, spans)
     return [_shorten(transcript.text[start:end], language.title_length) for start, end in spans.tolist()]

@@ -65,6 +65,14 @@ class Transcript:
         return np.interp(offsets, *self._clock_knots)
 
     @cached_property
+    def looped_seconds(self) -> float:
+        """How much of `clock_time` loops take."""
+        if not len(self.looped_offsets):
+            return 0.0
+        offsets = np.sort(np.concatenate((self.units.offsets, self.looped_offsets, [len(self.text)])))
+        return float(np.diff(self.clock_time(offsets))[offsets.searchsorted(self.looped_offsets)].sum())
+
+    @cached_property
     def silences(self) -> Floats:
         """The pause before each utterance. It is 0 beside one whose time is out of order."""
         in_order = self._steady_starts == self.utterance_starts

@@ -1,6 +1,5 @@
 """Train the starter weights of `fused` on the train splits in ../shared: python -m tools.train_starter"""
 
-import argparse
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +14,7 @@ import numpy as np
 from storyseg.background import Background
 from storyseg.chain_score import BUILT_IN
 from storyseg.fusion import granularity
-from storyseg.fusion.decoding import Lengths, calibrate, infer_spread, judge_candidates
+from storyseg.fusion.decoding import Lengths, calibrate, infer_spread
 from storyseg.fusion.evidence import COLUMNS, WIDTH
 from storyseg.fusion.learning import MIN_CUE_PROGRAMS, SELF_TRAINING_ROUNDS, Case, make_lesson, teach_cues
 from storyseg.fusion.network import Example, Network, Schedule, new_network, train
@@ -31,7 +30,7 @@ PLANS = {
     "cankao": ("cankao", {1: 100, 5: 12, 25: 5, 160: 3}),
     "cnn": ("cnn", {1: 16, 4: 5, 11: 3}),
 }
-SERIES_WEIGHTS = {"xwlb": 0.5, "cankao": 0.28, "cnn": 0.22}
+SERIES_WEIGHTS = {"xwlb": 0.5, "cankao": 0.28, "cnn": 0.24}
 STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
     None: 0.55,
     simulation.long_stories: 0.12,
@@ -44,6 +43,7 @@ STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
 FORMS = {"sentences": 0.6, "fragments": 0.33, "one line": 0.07}
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
 RIDGE = 0.01
+STEPS = 3500  # more, and the network learns the few English programs by heart
 
 
 class Archive(NamedTuple):
@@ -53,16 +53,19 @@ class Archive(NamedTuple):
     cases: list[Case]
 
 
-def simulate(generator: np.random.Generator) -> Iterator[Archive]:
+def simulate(part: tuple[float, float] = (0, 1)) -> Iterator[Archive]:
+    """Archives drawn from one stretch of each train split."""
+    generator = np.random.default_rng(0)
     for corpus, (series, plan) in PLANS.items():
         programs = load(f"{corpus}/train*")
+        programs = programs[round(part[0] * len(programs)) : round(part[1] * len(programs))]
         shows, language = list(map(simulation.take_apart, programs)), programs[0].language
         for style in STYLE_WEIGHTS:
             for size, count in plan.items():
                 brief = style in (simulation.excerpts, simulation.single_stories)
                 count = count if style is None or (brief and size == 1) else round(count * 0.3)
                 for _ in range(count * (3 if style is simulation.single_stories and size == 1 else 1)):
-                    first = generator.integers(len(shows) - size + 1)
+                    first = generator.integers(max(1, len(shows) - size + 1))
                     drawn = shows[first : first + size * (1 if style is None else 2)]
                     drawn = style(drawn, generator)[:size] if style else drawn
                     if not brief and generator.random() < 0.5:
@@ -141,43 +144,46 @@ def train_on(start: Network, archives: list[Archive], steps: int) -> Network:
             anchor=0,
             noise=0.25,
             drift=0.15,
-            dropout=0.1,
             optional=(COLUMNS["grammar"], COLUMNS["shape"]),
         ),
     )
 
 
-def fit_calibration(archives: list[Archive], network: Network) -> np.ndarray:
-    rows, weights = [], []
-    for archive, share in zip(archives, _shares(archives, [len(archive.cases) for archive in archives]), strict=True):
-        programs = [case.candidates(network) for case in archive.cases]
-        mean = 80 * np.exp(float(archive.cases[0].evidence[0, COLUMNS["story length"].start]))
-        lengths = Lengths(mean, infer_spread(programs, mean))
-        for case, candidates in zip(archive.cases, programs, strict=True):
-            rows.append(judge_candidates(candidates, lengths, case.true_times, case.tolerance))
-            weights.append(np.full(len(rows[-1]), share))
-    return calibrate(np.concatenate(rows), np.concatenate(weights), np.zeros(4), 1e-6)
-
-
-def train_starter(archives: list[Archive], steps: int) -> dict[str, Any]:
+def train_starter(archives: list[Archive]) -> dict[str, Any]:
+    """All but the calibration."""
     regression = fit_story_length(archives)
     tell_story_lengths(archives, regression, np.random.default_rng(1))
     large = [archive for archive in archives if len(archive.cases) >= MIN_CUE_PROGRAMS]
-    network = train_on(new_network(WIDTH), archives, steps // 8)
-    cued = [with_cues(archive, network, 1) for archive in large]
-    network = train_on(network, archives + cued, steps // 8)
+    small = [archive for archive in archives if len(archive.cases) < MIN_CUE_PROGRAMS]
+    network = train_on(new_network(WIDTH), archives, STEPS // 7)
+    network = train_on(network, archives + [with_cues(archive, network, 1) for archive in large], STEPS // 7)
     cued = [with_cues(archive, network, SELF_TRAINING_ROUNDS) for archive in large]
     labelled = [with_cues(archive, network, 0) for archive in large if archive.style is None]
-    small = [archive for archive in archives if len(archive.cases) < MIN_CUE_PROGRAMS]
-    network = train_on(network, archives + 2 * small + 3 * cued + labelled, steps)
-    return {"network": network, "story_length": regression, "calibration": fit_calibration(small + cued, network)}
+    network = train_on(network, archives + 2 * small + 3 * cued + labelled, STEPS)
+    return {"network": network, "story_length": regression}
+
+
+def fit_calibration(weights: dict[str, Any], archives: list[Archive]) -> np.ndarray:
+    """On archives that these weights never saw, each segmented as it would be without labels."""
+    network, rows, shares = weights["network"], [], []
+    archives = [archive for archive in archives if archive.style is None]
+    for archive, share in zip(archives, _shares(archives, [len(archive.cases) for archive in archives]), strict=True):
+        mean = granularity.infer_story_length(archive.cases, archive.language, weights["story_length"])
+        for case in archive.cases:
+            case.set_story_length(mean)
+        large = len(archive.cases) >= MIN_CUE_PROGRAMS
+        cases = with_cues(archive, network, SELF_TRAINING_ROUNDS).cases if large else archive.cases
+        lengths = Lengths(mean, infer_spread([case.candidates(case.chances(network)) for case in cases], mean))
+        for case in cases:
+            rows.append(case.judge(network, lengths))
+            shares.append(np.full(len(rows[-1]), share))
+    return calibrate(np.concatenate(rows), np.concatenate(shares), np.zeros(4), 1e-6)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=6000)
-    archives = list(simulate(np.random.default_rng(0)))
-    SHIPPED.write_bytes(msgspec.json.encode(train_starter(archives, parser.parse_args().steps), enc_hook=encode_array))
+    calibration = fit_calibration(train_starter(list(simulate((0, 0.7)))), list(simulate((0.7, 1))))
+    weights = train_starter(list(simulate())) | {"calibration": calibration}
+    SHIPPED.write_bytes(msgspec.json.encode(weights, enc_hook=encode_array))
 
 
 if __name__ == "__main__":

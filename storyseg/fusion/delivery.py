@@ -69,7 +69,8 @@ def _log_likelihood_ratio(readings: Flags, chances: Floats) -> Floats:
 
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:
-    """By convention `>>>` opens a story. Believe it unless the marks fall as if at random."""
+    """By convention `>>>` opens a story. Believe it unless the marks fall as if at random, or everywhere."""
     affinity = chances**0.75 + 0.005
     fit = np.log(STORY_MARK_PRECISION * affinity[marks] / affinity.mean() + 1 - STORY_MARK_PRECISION).sum()
-    return float(sigmoid(fit + np.log(STORY_MARK_ODDS)))
+    surplus = max(0, marks.sum() - 3 * chances.sum() - 5)  # far more marks than stories mark something else
+    return float(sigmoid(fit - surplus + np.log(STORY_MARK_ODDS)))

@@ -41,7 +41,7 @@ def profile(cases: Sequence[Case], language: str) -> Floats:
 
 
 def infer_story_length(cases: Sequence[Case], language: str, regression: Floats) -> float:
-    """The mean in seconds. `regression` maps a profile to its logarithm."""
+    """The mean in nominal seconds. `regression` maps a profile to its logarithm."""
     if not cases:
         return TYPICAL_SECONDS
     speech = sum(float(case.times[-1]) for case in cases)
@@ -51,5 +51,5 @@ def infer_story_length(cases: Sequence[Case], language: str, regression: Floats)
 
 def labelled_lengths(cases: Sequence[Case]) -> Lengths:
     labelled = (case for case in cases if case.targets is not None)
-    seconds = np.concatenate([np.diff(case.true_times, prepend=0, append=case.times[-1]) for case in labelled])
+    seconds = np.concatenate([np.diff(case.true_edges()) for case in labelled])
     return Lengths(max(1.0, float(seconds.mean())), spread_of(seconds))

@@ -10,7 +10,7 @@ from storyseg.background import Background
 from storyseg.chain_score import ChainFit
 from storyseg.document import Document
 from storyseg.fusion.cues import Phrases, cue_scores, find_phrases, learn_cues
-from storyseg.fusion.decoding import Candidates, gather_candidates
+from storyseg.fusion.decoding import Candidates, Lengths, gather_candidates, judge_candidates
 from storyseg.fusion.delivery import Delivery
 from storyseg.fusion.evidence import COLUMNS, gather_evidence
 from storyseg.fusion.grams import find_grams
@@ -31,9 +31,11 @@ class Case:
     delivery: Delivery
     times: Floats
     tolerance: float
+    pace: float  # seconds of `times` for each second at the nominal speaking rate
     targets: Floats | None  # a column for each of the network's outputs; NaN where the labels do not say
 
     def set_story_length(self, seconds: float) -> None:
+        """The mean, at the nominal speaking rate."""
         self.evidence[:, COLUMNS["story length"]] = np.log(np.clip(seconds, *STORY_SECONDS_RANGE) / 80)
 
     def add_cues(self, weights: Ints, labelled_share: float) -> None:
@@ -51,19 +53,28 @@ class Case:
         boundary[0] = -20
         return boundary, outputs[:, NON_STORY]
 
-    def candidates(self, network: Network) -> Candidates:
-        return gather_candidates(sigmoid(self.log_odds(network)[0]), self.times, self.tolerance)
+    def candidates(self, chances: Floats) -> Candidates:
+        """Their times, like all story lengths within this method, are at the nominal speaking rate."""
+        return gather_candidates(chances, self.times / self.pace, self.tolerance / self.pace)
 
-    @property
-    def true_times(self) -> Floats:
-        """Of the labelled boundaries."""
-        return self.times[np.flatnonzero(self.targets[:, BOUNDARY])] if self.targets is not None else self.times[:0]
+    def chances(self, network: Network) -> Floats:
+        return sigmoid(self.log_odds(network)[0])
+
+    def true_edges(self) -> Floats:
+        """The labelled boundaries' times, between the program's start and its end."""
+        assert self.targets is not None
+        return self.times[[0, *np.flatnonzero(self.targets[:, BOUNDARY]), -1]] / self.pace
+
+    def judge(self, network: Network, lengths: Lengths) -> Floats:
+        candidates = self.candidates(self.chances(network))
+        return judge_candidates(candidates, lengths, self.true_edges()[1:-1], self.tolerance / self.pace)
 
 
 def make_case(document: Document, usage: Usage, chains: ChainFit, background: Background) -> Case:
     grams = find_grams(document)
     evidence = gather_evidence(document, grams, usage, chains, background)
-    return Case(evidence, find_phrases(grams), Delivery(document), document.times, document.tolerance, None)
+    pace = float(np.clip((document.duration + 1) / (grams.clock[-1] + 1), 0.2, 5))
+    return Case(evidence, find_phrases(grams), Delivery(document), document.times, document.tolerance, pace, None)
 
 
 def make_lesson(document: Document, usage: Usage, chains: ChainFit, background: Background) -> Case:
@@ -79,9 +90,7 @@ def make_lesson(document: Document, usage: Usage, chains: ChainFit, background: 
 
 def teach_cues(cases: Sequence[Case], network: Network, labelled_share: float) -> Ints:
     """Learn cues and add them to the cases. Without labels, a case's targets are what the network now makes of it."""
-    targets = [
-        sigmoid(case.log_odds(network)[0]) if case.targets is None else case.targets[:, BOUNDARY] for case in cases
-    ]
+    targets = [case.chances(network) if case.targets is None else case.targets[:, BOUNDARY] for case in cases]
     weights = learn_cues([case.phrases for case in cases], targets, epochs=3 if labelled_share == 1 else 2)
     for case in cases:
         case.add_cues(weights, labelled_share)

@@ -12,7 +12,7 @@ DILATIONS = (1, 2, 4, 8, 1)
 BOUNDARY, NON_STORY = OUTPUTS = range(2)
 BATCH_GAPS = 1024
 CROP_GAPS = 256
-OPTIONAL_SHARE = 0.3
+OPTIONAL_SHARE = 0.25
 _PAD = max(DILATIONS)
 
 Network = list[Floats]  # each layer's matrix, with the bias as its last row
@@ -31,7 +31,6 @@ class Schedule(NamedTuple):
     anchor: float
     noise: float  # added to each value of the evidence
     drift: float  # scales each column of a crop, so that levels, which differ between shows, count for less
-    dropout: float  # the share of channels silenced at each gap
     optional: tuple[slice, ...] = ()  # groups of columns that a crop may lack, so that none is leaned on
 
 
@@ -52,7 +51,7 @@ def predict(network: Network, evidence: Floats) -> Floats:
 
 
 def _forward(network: Network, evidence: Floats, live: Floats | None, inputs: list[Floats] | None) -> Floats:
-    """`live` is 0 on padding and on silenced channels, and `inputs` collects what each layer read."""
+    """`live` is 0 on the padding between programs, and `inputs` collects what each layer read."""
     size = len(evidence)
     state = evidence @ network[0][:-1] + network[0][-1]
     padded = np.zeros((size + 2 * _PAD, CHANNELS), np.float32)
@@ -84,7 +83,7 @@ def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats)
         earlier, own, later = (errors @ layer[part * CHANNELS :][:CHANNELS].T for part in range(3))
         own[:-dilation] += earlier[dilation:]
         own[dilation:] += later[:-dilation]
-        own *= (stacked[:, CHANNELS : 2 * CHANNELS] > 0) * live
+        own *= stacked[:, CHANNELS : 2 * CHANNELS] > 0
         errors += own
     slopes.append(np.vstack((evidence.T @ errors, ones @ errors)))
     return list(reversed(slopes))
@@ -109,7 +108,7 @@ def train(start: Network, examples: Sequence[Example], schedule: Schedule) -> Ne
 def _draw_batch(
     examples: Sequence[Example], chances: Floats, schedule: Schedule, generator: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Crops of examples, side by side and jittered: their evidence, their targets and what is live."""
+    """Crops of examples, side by side and jittered: their evidence, their targets and which rows are not padding."""
     width = examples[0].evidence.shape[1]
     evidence = (generator.random((BATCH_GAPS + CROP_GAPS + _PAD, width), np.float32) - 0.5) * np.float32(schedule.noise)
     targets = np.full((len(evidence), len(OUTPUTS)), np.nan, np.float32)
@@ -127,8 +126,7 @@ def _draw_batch(
         evidence[rows] += example.evidence[first : first + size] * gains
         targets[rows], live[rows] = example.targets[first : first + size], 1
         filled += size + _PAD
-    kept = generator.random((filled, CHANNELS), np.float32) >= schedule.dropout
-    return evidence[:filled], targets[:filled], kept * (live[:filled] / (1 - schedule.dropout))
+    return evidence[:filled], targets[:filled], live[:filled]
 
 
 def sigmoid(log_odds: Floats) -> Floats:

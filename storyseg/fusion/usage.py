@@ -28,8 +28,13 @@ def learn_usage(documents: Iterable[Document]) -> Usage:
     counts, carried = np.zeros((2, BUCKETS), np.int64)
     passages, rows = 0, []
     days: dict[str, list[Ints]] = defaultdict(list)
+    fingerprints = set()
     for number, document in enumerate(documents):
         grams = find_grams(document)
+        fingerprint = np.sort(grams.ids[SHINGLE])[:8].tobytes()
+        if fingerprint in fingerprints:  # aired again
+            continue
+        fingerprints.add(fingerprint)
         sentence_passages = np.unique(grams.clock[:-1] // PASSAGE_SECONDS, return_inverse=True)[1]
         keys = (passages + sentence_passages)[owners(grams.bounds)] * BUCKETS
         pairs = _distinct(keys + (grams.words & BUCKETS - 1))

@@ -22,6 +22,7 @@ MAX_UNKNOWN_WORD = 4
 _NOUN_TAGS = ("n", "vn", "an", "j", "eng")
 _GRAMMAR_TAGS = ("c", "d", "e", "f", "m", "o", "p", "r", "u", "y")
 _COPULAS = "是有说要会能到"  # tagged as verbs, but no more part of a name than a preposition is
+_USERS = "*"  # after a tag from the user's dictionary, whose nouns are terms whatever their shape
 _SEPARATOR = 0xFFFF  # folded text never holds it
 _PLAIN, _TERM, _SINGLE = range(3)
 _ROLES = {
@@ -39,7 +40,9 @@ _ROLES = {
 
 def _describe(word: str, tag: str) -> int:
     """A word's id, use, role and length, packed."""
-    if len(word) > 1:
+    if tag.endswith(_USERS) and tag.startswith(_NOUN_TAGS):
+        use = _TERM
+    elif len(word) > 1:
         use = _TERM if tag.startswith(_NOUN_TAGS) and not word[0].isdigit() else _PLAIN
     elif HAN_FIRST <= ord(word) <= HAN_LAST and word not in _COPULAS:
         use = _PLAIN if tag.startswith(_GRAMMAR_TAGS) else _SINGLE
@@ -72,8 +75,8 @@ def _tokenizer(
 
     user_tags = {}
     for word, frequency, user_tag in read_entries(user_dictionary):
-        user_tags[word] = user_tag or "n"
-        engine.add_word(word, frequency, user_tags[word])
+        user_tags[word] = (user_tag or "n") + _USERS
+        engine.add_word(word, frequency, user_tag or "n")
     return cut, lambda word: user_tags.get(word) or tag(word), Lexicon()
 
 
@@ -137,9 +140,10 @@ def _collect_terms(packed: Ints, roles: Ints, ids: Ints, offsets: Ints, lengths:
 
 def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
     han = np.count_nonzero(classes == HAN)
-    kana = np.count_nonzero((codes >= 0x3041) & (codes <= 0x30FA))
+    kana = (codes >= 0x3041) & (codes <= 0x30FC)
+    kana_runs = np.count_nonzero(kana[1:] & ~kana[:-1])  # Japanese is laced with them; a quoted title is one
     words = np.count_nonzero(classes.take(units.offsets) != DIGIT)
-    return bool(han >= 0.3 * words and kana < 0.2 * han)
+    return bool(han >= 0.3 * words and kana_runs < 0.1 * han)
 
 
 def speaking_time(units: Units) -> Floats:

@@ -11,7 +11,7 @@ from storyseg.arrays import Ints
 from storyseg.text import fold, unfold
 
 _SLOTS = 1 << 20
-_DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d+))?(?:\s+([a-z]{1,3}))?")
+_DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d+))?(?:\s+([a-zA-Z]{1,3}))?")
 
 
 class Lexicon:
@@ -36,7 +36,7 @@ class Lexicon:
 def read_entries(user_dictionary: Iterable[str]) -> Iterator[tuple[str, int | None, str | None]]:
     """The folded word, the frequency and the tag on each line."""
     for entry in filter(None, (_DICTIONARY_LINE.fullmatch(line.strip()) for line in user_dictionary)):
-        yield unfold(fold(entry[1])), int(entry[2]) if entry[2] else None, entry[3]
+        yield unfold(fold(entry[1])), min(int(entry[2]), 10**9) if entry[2] else None, entry[3] and entry[3].lower()
 
 
 def read_package_data(package: str, path: str) -> str:

@@ -45,8 +45,7 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 
 
 def _n_best(document: Document, peaks: Ints, story_seconds: float) -> Ints:
-    spoken, looped = len(document.transcript.units.ids), len(document.transcript.looped_offsets)
-    seconds = document.duration * (spoken / (spoken + looped) if looped and document.transcript.has_clock else 1)
+    seconds = document.duration - document.transcript.looped_seconds
     return peaks[: max(0, round(seconds / story_seconds) - 1)]
 
 

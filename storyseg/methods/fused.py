@@ -13,11 +13,9 @@ from storyseg.fusion.decoding import (
     Lengths,
     calibrate,
     choose_boundaries,
-    gather_candidates,
     infer_spread,
-    judge_candidates,
 )
-from storyseg.fusion.evidence import COLUMNS
+from storyseg.fusion.evidence import find_fixtures
 from storyseg.fusion.granularity import MAX_CASES, infer_story_length, labelled_lengths
 from storyseg.fusion.learning import (
     MIN_CUE_PROGRAMS,
@@ -38,6 +36,7 @@ UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
 FRAGMENTED_SLOTS = 500
 PHRASE_SLOTS = 400
 MIN_PROGRAMS_TO_SPARE = 50
+FIXTURE_CHANCE = 0.85
 EPOCHS, MAX_STEPS = 16, 6000
 
 
@@ -50,11 +49,14 @@ def fit(training: Training) -> Parameters:
         found = labelled_lengths(cases)
     else:
         found = Lengths(infer_story_length(cases, training.language, start["story_length"]), USUAL_SPREAD)
-    lengths = found._replace(mean=training.settings.story_length or found.mean)
+    pace = float(np.median([case.pace for case in cases] or 1))
+    given = training.settings.story_length
+    lengths = found._replace(mean=given / pace) if given else found
     parameters = {
         "chains": chains,
         "usage": usage,
-        "story_seconds": round(found.mean, 1),
+        "story_seconds": round(found.mean * pace, 1),
+        "nominal_story_seconds": round(found.mean, 1),
         "story_spread": round(found.spread, 3),
         "network": start["network"],
         "calibration": start["calibration"],
@@ -71,7 +73,7 @@ def fit(training: Training) -> Parameters:
     if labelled:
         parameters |= _learn_from_labels(cases[: len(labelled)], twins, lengths, start)
     else:
-        programs = [case.candidates(start["network"]) for case in cases[:MAX_CASES]]
+        programs = [case.candidates(case.chances(start["network"])) for case in cases[:MAX_CASES]]
         parameters["story_spread"] = round(infer_spread(programs, lengths.mean), 3)
     if "cues" in parameters:
         shown = zip(documents[: len(documents.within(PHRASE_SLOTS))], cases, strict=False)
@@ -100,7 +102,7 @@ def _learn_from_labels(cases: list[Case], twins: list[Case], lengths: Lengths, s
     taught = [case for group in (cases, twins) for index, case in enumerate(group) if index not in spare]
     network = _fine_tune(start["network"], taught)
     held_out = [case for group in (cases, twins) for index, case in enumerate(group) if index in spare]
-    judged = [judge_candidates(case.candidates(network), lengths, case.true_times, case.tolerance) for case in held_out]
+    judged = [case.judge(network, lengths) for case in held_out]
     calibration = calibrate(np.concatenate(judged), 1, start["calibration"], 20) if judged else start["calibration"]
     return {"network": network, "calibration": calibration}
 
@@ -116,14 +118,12 @@ def _fine_tune(network: Network, cases: list[Case]) -> Network:
     gaps = sum(len(example.evidence) for example in examples)
     steps = min(MAX_STEPS, 20 + EPOCHS * gaps // BATCH_GAPS)
     plenty = gaps / (gaps + 100_000)
-    return train(
-        network, examples, Schedule(steps, 3e-4 + 2.5e-3 * plenty, 0.3, 1 - plenty, noise=0.25, drift=0.1, dropout=0.1)
-    )
+    return train(network, examples, Schedule(steps, 3e-4 + 2.5e-3 * plenty, 0.3, 1 - plenty, noise=0.25, drift=0.1))
 
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
     case = make_case(document, parameters["usage"], parameters["chains"], background)
-    story_seconds = settings.story_length or parameters["story_seconds"]
+    story_seconds = settings.story_length / case.pace if settings.story_length else parameters["nominal_story_seconds"]
     case.set_story_length(story_seconds)
     if "cues" in parameters:
         case.add_cues(parameters["cues"], parameters["labelled_share"])
@@ -135,16 +135,20 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 def _decide(case: Case, parameters: Parameters, story_seconds: float) -> Segmentation:
     boundary_odds, non_story_odds = case.log_odds(parameters["network"])
     chances = sigmoid(boundary_odds)
+    fixtures = find_fixtures(case.evidence, case.times)
+    for first, last in fixtures if not parameters["labelled_share"] else ():  # labels may cut them otherwise
+        chances[first + 1 : last] = 0
+        edges = [gap for gap in (first, last) if 0 < gap < len(chances)]
+        chances[edges] = np.maximum(chances[edges], FIXTURE_CHANCE)
     boundaries, confidence = choose_boundaries(
-        gather_candidates(chances, case.times, case.tolerance),
+        case.candidates(chances),
         Lengths(story_seconds, parameters["story_spread"]),
         parameters["calibration"],
     )
-    non_story = _mostly(sigmoid(non_story_odds), case.times, boundaries)
-    repeated, whole_program = case.evidence[:, COLUMNS["repeats"]].T
-    if whole_program[0] < 0.5:  # otherwise it is aired again, stories and all
-        non_story |= _mostly(repeated - 0.15, case.times, boundaries)
-    return Segmentation(chances, boundaries, confidence, non_story)
+    non_story = sigmoid(non_story_odds)
+    for first, last in fixtures:
+        non_story[first:last] = 1
+    return Segmentation(chances, boundaries, confidence, _mostly(non_story, case.times, boundaries))
 
 
 def _mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:

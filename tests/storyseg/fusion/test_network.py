@@ -27,7 +27,7 @@ def test_training_learns_a_rule_about_neighbouring_gaps():
         evidence = np.random.default_rng(seed).standard_normal((300, 3), np.float32)
         return Example(evidence, np.column_stack((np.roll(evidence[:, 0], 2), np.roll(evidence[:, 1], -1))) > 0)
 
-    plain = Schedule(steps=80, rate=1e-2, decay=0, anchor=0, noise=0, drift=0, dropout=0)
+    plain = Schedule(steps=80, rate=1e-2, decay=0, anchor=0, noise=0, drift=0)
     network = train(new_network(3), [example(seed) for seed in range(8)], plain)
     evidence, targets, _ = example(99)
     assert ((predict(network, evidence) > 0) == targets).mean() > 0.9
