@@ -4,7 +4,7 @@ import numpy as np
 
 from storyseg.arrays import Flags, Ints, compiled
 from storyseg.languages import INSIDE_WORD
-from storyseg.text import APOSTROPHE, CLOSER, COMMA, DIGIT, HAN, LETTER, OTHER, PERIOD, SPACE, STOP
+from storyseg.text import APOSTROPHE, CLOSER, COMMA, DIGIT, HAN, LETTER, PERIOD, SPACE, STOP
 from storyseg.transcript import Transcript
 
 BREAKING_PAUSE = 1.0
@@ -23,15 +23,17 @@ def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
     stops = stops[: _after_stops(transcript.codes, transcript.classes, _TITLES, stops)]
     lines = transcript.utterance_offsets[:-1]
     line_units = transcript.units_before[lines]
-    stop_units = transcript.units_before[stops]
     closed = np.zeros(len(transcript.units.ids) + 1, np.bool_)  # by unit: a sentence ends just before it
-    closed[stop_units] = True
-
+    closed[transcript.units_before[stops]] = True
     kept = closed[line_units] | ~_continues(transcript, line_units, closed)
+
+    if ">>" in transcript.text or "＞＞" in transcript.text:  # a captioner's mark opens a sentence, wherever it stands
+        arrows = np.concatenate(([False], transcript.codes == _TURN_MARK))
+        stops = np.concatenate((stops, np.flatnonzero(~arrows[:-2] & arrows[1:-1] & arrows[2:])))
     opens_line = np.zeros_like(closed)
-    opens_line[line_units] = True
-    inner = ~opens_line[stop_units]
-    starts = _one_per_unit(transcript, np.concatenate((lines[kept], stops[inner])))
+    opens_line[line_units[kept]] = True
+    starts = np.concatenate((lines[kept], stops[~opens_line[transcript.units_before[stops]]]))
+    starts = _one_per_unit(transcript, starts)
     return _split_long(transcript, starts, closed, roles)
 
 
@@ -104,11 +106,7 @@ def _after_stops(codes: Ints, classes: Ints, titles: Ints, stops: Ints) -> int:
         if kind == LETTER:
             word, letters = (word << 8 | codes[at]) & 0xFFFFFFFFFF, letters + 1
             continue
-        if kind == OTHER and codes[at] == _TURN_MARK and at + 1 < len(codes) and codes[at + 1] == _TURN_MARK:
-            if at and codes[at - 1] != _TURN_MARK:
-                stops[count] = at
-                count += 1
-        elif STOP <= kind <= PERIOD:
+        if STOP <= kind <= PERIOD:
             after = at + 1
             while after < len(codes) and (classes[after] == CLOSER or classes[after] == APOSTROPHE):
                 after += 1

@@ -169,6 +169,7 @@ def fit_calibration(weights: dict[str, Any], archives: list[Archive]) -> np.ndar
     archives = [archive for archive in archives if archive.style is None]
     for archive, share in zip(archives, _shares(archives, [len(archive.cases) for archive in archives]), strict=True):
         mean = granularity.infer_story_length(archive.cases, archive.language, weights["story_length"])
+        mean = granularity.refine_story_length(archive.cases, mean, network)
         for case in archive.cases:
             case.set_story_length(mean)
         large = len(archive.cases) >= MIN_CUE_PROGRAMS

@@ -12,6 +12,7 @@ from storyseg.matching import match_closely
 MIN_CHANCE = 0.04
 USUAL_F1, USUAL_F1_BOUNDARIES = 0.9, 15  # the F1 assumed, and how many boundaries' worth that belief is
 USUAL_SPREAD, USUAL_SPREAD_STORIES = 0.9, 20  # the spread assumed, and how many stories' worth that belief is
+ONE_STORY_ODDS = 4
 MAX_SKIPPED = 60  # candidates inside one story
 
 
@@ -43,6 +44,8 @@ def gather_candidates(chances: Floats, times: Floats, tolerance: float) -> Candi
 def choose_boundaries(candidates: Candidates, lengths: Lengths, calibration: Floats) -> tuple[Ints, Floats]:
     """The boundaries, and the chance of each that a true one lies within the tolerance."""
     confidence = sigmoid(_predictors(candidates, lengths) @ calibration)
+    # Recordings of one story are commoner than independent boundaries would make them.
+    confidence /= 1 + (ONE_STORY_ODDS - 1) * np.prod(1 - confidence)
     # A boundary raises F1 if its chance of being right is above half of F1, so estimate that first.
     likely = confidence[confidence > 0.5]
     f1 = (2 * likely.sum() + USUAL_F1 * USUAL_F1_BOUNDARIES) / (len(likely) + confidence.sum() + USUAL_F1_BOUNDARIES)

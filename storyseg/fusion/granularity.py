@@ -9,6 +9,7 @@ from storyseg.fusion.cohesion import LINK_SECONDS, WINDOWS
 from storyseg.fusion.decoding import Lengths, spread_of
 from storyseg.fusion.evidence import COLUMNS
 from storyseg.fusion.learning import Case
+from storyseg.fusion.network import Network
 from storyseg.settings import LANGUAGES
 
 MAX_CASES = 300
@@ -26,6 +27,7 @@ def profile(cases: Sequence[Case], language: str) -> Floats:
     weights = np.concatenate([np.minimum(30, np.diff(case.times)) for case in cases]) * np.concatenate(inside) + 1e-6
     weights /= weights.sum()
     columns: list[Floats] = [np.array([float(language == code) for code in LANGUAGES])]
+    columns.append(cases[0].evidence[0, COLUMNS["shape"]][-2:].astype(np.float64))  # the archive's size sways cosines
     for view in ("noun", "word"):
         cosines = evidence[:, COLUMNS[f"{view} cosines"]][:, _WIDE_WINDOWS]
         means = weights @ cosines
@@ -49,7 +51,26 @@ def infer_story_length(cases: Sequence[Case], language: str, regression: Floats)
     return float(np.exp(trust * (profile(cases, language) @ regression) + (1 - trust) * np.log(TYPICAL_SECONDS)))
 
 
+def refine_story_length(cases: Sequence[Case], seconds: float, network: Network) -> float:
+    """Halfway from an estimate to the length of the stories that the network finds when it is told that estimate."""
+    spoken = stories = 0.0
+    for case in cases[:MAX_CASES]:
+        case.set_story_length(seconds)
+        spoken, stories = spoken + case.times[-1] / case.pace, stories + 1 + case.chances(network).sum()
+    return float(np.sqrt(seconds * max(1, spoken / stories))) if cases else seconds
+
+
 def labelled_lengths(cases: Sequence[Case]) -> Lengths:
     labelled = (case for case in cases if case.targets is not None)
     seconds = np.concatenate([np.diff(case.true_edges()) for case in labelled])
     return Lengths(max(1.0, float(seconds.mean())), spread_of(seconds))
+
+
+def length_curve(cases: Sequence[Case]) -> Floats:
+    """Programs' nominal durations, and the mean story length at each: many shows run longer by longer stories."""
+    edges = [case.true_edges() for case in cases]
+    durations, stories = np.log([[max(1, each[-1]), len(each) - 1] for each in edges]).T
+    offsets = durations - durations.mean()
+    slope = np.clip(offsets @ (durations - stories) / (offsets @ offsets + 0.5), 0, 1)
+    knots = np.linspace(*np.quantile(offsets, (0.02, 0.98)), 8)
+    return np.array([np.exp(durations.mean() + knots), labelled_lengths(cases).mean * np.exp(slope * knots)]).round(1)

@@ -16,7 +16,13 @@ from storyseg.fusion.decoding import (
     infer_spread,
 )
 from storyseg.fusion.evidence import find_fixtures
-from storyseg.fusion.granularity import MAX_CASES, infer_story_length, labelled_lengths
+from storyseg.fusion.granularity import (
+    MAX_CASES,
+    infer_story_length,
+    labelled_lengths,
+    length_curve,
+    refine_story_length,
+)
 from storyseg.fusion.learning import (
     MIN_CUE_PROGRAMS,
     SELF_TRAINING_ROUNDS,
@@ -36,55 +42,63 @@ UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
 FRAGMENTED_SLOTS = 500
 PHRASE_SLOTS = 400
 MIN_PROGRAMS_TO_SPARE = 50
+CALIBRATION_INERTIA = 40
 FIXTURE_CHANCE = 0.85
 EPOCHS, MAX_STEPS = 16, 6000
 
 
 def fit(training: Training) -> Parameters:
-    start, labelled = starter.starter(), training.documents[: training.labelled]
+    labelled, settings = training.documents[: training.labelled], training.settings
     documents = max(labelled, training.documents.within(UNLABELLED_SLOTS), key=len)
-    chains, usage = fit_chains(training.endpoints, training.settings.distribution), learn_usage(documents)
+    chains, usage = fit_chains(training.endpoints, settings.distribution), learn_usage(documents)
     cases = [make_lesson(document, usage, chains, training.background) for document in documents]
-    if labelled:
-        found = labelled_lengths(cases)
-    else:
-        found = Lengths(infer_story_length(cases, training.language, start["story_length"]), USUAL_SPREAD)
-    pace = float(np.median([case.pace for case in cases] or 1))
-    given = training.settings.story_length
-    lengths = found._replace(mean=given / pace) if given else found
-    parameters = {
-        "chains": chains,
-        "usage": usage,
-        "story_seconds": round(found.mean * pace, 1),
-        "nominal_story_seconds": round(found.mean, 1),
-        "story_spread": round(found.spread, 3),
-        "network": start["network"],
-        "calibration": start["calibration"],
-        "labelled_share": len(labelled) / max(1, len(documents)),
-    }
-
     # A series can lose its punctuation with a change of recogniser, so some labels are learned in that form too.
     fragmented = (document.fragmented() for document in labelled[: len(labelled.within(FRAGMENTED_SLOTS))])
     twins = [make_lesson(document, usage, chains, training.background) for document in fragmented]
+
+    start = starter.starter()
+    parameters = {
+        "chains": chains,
+        "usage": usage,
+        "network": start["network"],
+        "calibration": start["calibration"],
+        "labelled_share": len(labelled) / max(1, len(documents)),
+        **_learn_lengths(cases, training),
+    }
     for case in cases + twins:
-        case.set_story_length(lengths.mean)
+        case.set_story_length(_lengths(case, parameters, settings).mean)
     if len(documents) >= MIN_CUE_PROGRAMS:
-        parameters |= _learn_cues(cases + twins, parameters["network"], parameters["labelled_share"])
+        parameters |= _learn_cues(cases + twins, start["network"], parameters["labelled_share"])
     if labelled:
-        parameters |= _learn_from_labels(cases[: len(labelled)], twins, lengths, start)
-    else:
+        parameters |= _learn_from_labels(cases[: len(labelled)], twins, parameters, settings)
+    elif cases:
         programs = [case.candidates(case.chances(start["network"])) for case in cases[:MAX_CASES]]
-        parameters["story_spread"] = round(infer_spread(programs, lengths.mean), 3)
+        parameters["story_spread"] = round(infer_spread(programs, _lengths(cases[0], parameters, settings).mean), 3)
     if "cues" in parameters:
         shown = zip(documents[: len(documents.within(PHRASE_SLOTS))], cases, strict=False)
         parameters["cue_phrases"] = list_phrases(
-            (
-                document,
-                _decide(case, parameters, lengths.mean).boundaries if document.labels is None else document.labels,
-            )
+            (document, _decide(case, parameters, settings).boundaries if document.labels is None else document.labels)
             for document, case in shown
         )
     return parameters
+
+
+def _learn_lengths(cases: list[Case], training: Training) -> Parameters:
+    if training.labelled:
+        (mean, spread), curve = labelled_lengths(cases), length_curve(cases[: training.labelled])
+    else:
+        start = starter.starter()
+        estimate = infer_story_length(cases, training.language, start["story_length"])
+        mean, spread = refine_story_length(cases, estimate, start["network"]), USUAL_SPREAD
+        curve = np.array([[0], [round(mean, 1)]])
+    pace = float(np.median([case.pace for case in cases] or 1))
+    return {"story_seconds": round(mean * pace, 1), "story_spread": round(spread, 3), "length_curve": curve}
+
+
+def _lengths(case: Case, parameters: Parameters, settings: Settings) -> Lengths:
+    """The story lengths to expect in one program, at the nominal speaking rate."""
+    expected = float(np.interp(case.times[-1] / case.pace, *parameters["length_curve"]))
+    return Lengths(settings.story_length / case.pace if settings.story_length else expected, parameters["story_spread"])
 
 
 def _learn_cues(cases: list[Case], network: Network, labelled_share: float) -> Parameters:
@@ -96,14 +110,15 @@ def _learn_cues(cases: list[Case], network: Network, labelled_share: float) -> P
     return learned
 
 
-def _learn_from_labels(cases: list[Case], twins: list[Case], lengths: Lengths, start: Parameters) -> Parameters:
+def _learn_from_labels(cases: list[Case], twins: list[Case], parameters: Parameters, settings: Settings) -> Parameters:
     """Tune the network. Where programs can be spared, calibrate on some that it was not tuned on."""
     spare = range(0, len(cases), max(10, len(cases) // 150)) if len(cases) >= MIN_PROGRAMS_TO_SPARE else range(0)
     taught = [case for group in (cases, twins) for index, case in enumerate(group) if index not in spare]
-    network = _fine_tune(start["network"], taught)
     held_out = [case for group in (cases, twins) for index, case in enumerate(group) if index in spare]
-    judged = [case.judge(network, lengths) for case in held_out]
-    calibration = calibrate(np.concatenate(judged), 1, start["calibration"], 20) if judged else start["calibration"]
+    network, calibration = _fine_tune(parameters["network"], taught), parameters["calibration"]
+    if held_out:
+        judged = [case.judge(network, _lengths(case, parameters, settings)) for case in held_out]
+        calibration = calibrate(np.concatenate(judged), 1, calibration, CALIBRATION_INERTIA)
     return {"network": network, "calibration": calibration}
 
 
@@ -123,16 +138,15 @@ def _fine_tune(network: Network, cases: list[Case]) -> Network:
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
     case = make_case(document, parameters["usage"], parameters["chains"], background)
-    story_seconds = settings.story_length / case.pace if settings.story_length else parameters["nominal_story_seconds"]
-    case.set_story_length(story_seconds)
+    case.set_story_length(_lengths(case, parameters, settings).mean)
     if "cues" in parameters:
         case.add_cues(parameters["cues"], parameters["labelled_share"])
     if "non_story_cues" in parameters:
         case.add_non_story_cues(parameters["non_story_cues"])
-    return _decide(case, parameters, story_seconds)
+    return _decide(case, parameters, settings)
 
 
-def _decide(case: Case, parameters: Parameters, story_seconds: float) -> Segmentation:
+def _decide(case: Case, parameters: Parameters, settings: Settings) -> Segmentation:
     boundary_odds, non_story_odds = case.log_odds(parameters["network"])
     chances = sigmoid(boundary_odds)
     fixtures = find_fixtures(case.evidence, case.times)
@@ -140,11 +154,8 @@ def _decide(case: Case, parameters: Parameters, story_seconds: float) -> Segment
         chances[first + 1 : last] = 0
         edges = [gap for gap in (first, last) if 0 < gap < len(chances)]
         chances[edges] = np.maximum(chances[edges], FIXTURE_CHANCE)
-    boundaries, confidence = choose_boundaries(
-        case.candidates(chances),
-        Lengths(story_seconds, parameters["story_spread"]),
-        parameters["calibration"],
-    )
+    lengths = _lengths(case, parameters, settings)
+    boundaries, confidence = choose_boundaries(case.candidates(chances), lengths, parameters["calibration"])
     non_story = sigmoid(non_story_odds)
     for first, last in fixtures:
         non_story[first:last] = 1
