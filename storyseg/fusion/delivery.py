@@ -15,6 +15,7 @@ from storyseg.fusion.network import sigmoid
 PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
 RECALLS = np.array([0.15, 0.4, 0.65, 0.85, 0.95])  # the shares of boundaries that a signal might mark
 MAX_PRECISION = 0.93
+TEXT_CERTAINTY = (-5.8, 3.9)  # log-odds. Text with signals is seldom quite like the text that a model was fitted on
 SIGNAL_ODDS = 0.3  # that a signal means anything, before looking
 STORY_MARK_ODDS, STORY_MARK_PRECISION = 30.0, 0.92
 
@@ -44,20 +45,21 @@ class Delivery:
         adjusted = log_odds.astype(np.float64)
         if len(log_odds) > 2:
             for readings in self.signals:
-                adjusted[1:] += _log_likelihood_ratio(readings[:, 1:], sigmoid(adjusted[1:]))
+                adjusted[1:] = _with_signal(readings[:, 1:], adjusted[1:])
         if self.story_marks is not None and self.story_marks[1:].any():
             trust = STORY_MARK_PRECISION * _trust_in_marks(self.story_marks[1:], sigmoid(log_odds[1:])) + 1e-9
             adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], np.log(trust / (1 - trust)))
         return adjusted
 
 
-def _log_likelihood_ratio(readings: Flags, chances: Floats) -> Floats:
-    """Averaged over every reading and recall, and over the signal meaning nothing, by how well each fits."""
-    chances = np.clip(chances, 0.003, 0.98)
+def _with_signal(readings: Flags, log_odds: Floats) -> Floats:
+    """Bayes' rule, averaged over every reading and recall, and over the signal meaning nothing, by their fit."""
+    doubted = np.clip(log_odds, *TEXT_CERTAINTY)
+    chances = sigmoid(doubted)
     gaps, expected, flagged = len(chances), chances.sum(), readings.sum(axis=1)
     reading, recall = np.nonzero((flagged[:, None] > 0) & (1.3 * flagged[:, None] / gaps < RECALLS))
     if not len(reading):
-        return np.zeros(gaps)
+        return log_odds
     flags, count, hit = readings[reading], flagged[reading, None], RECALLS[recall, None]
     stray = np.minimum(0.99, np.maximum(count - hit * expected, (1 - MAX_PRECISION) * count) / (gaps - expected))
     if_boundary, if_not = np.where(flags, hit, 1 - hit), np.where(flags, stray, 1 - stray)
@@ -65,7 +67,7 @@ def _log_likelihood_ratio(readings: Flags, chances: Floats) -> Floats:
     fits = np.log((chances * if_boundary + (1 - chances) * if_not) / by_chance).sum(axis=1)
     fits = np.append(fits + np.log(SIGNAL_ODDS / len(fits)), 0)
     belief = np.exp(fits - fits.max())
-    return belief[:-1] @ np.log(if_boundary / if_not) / belief.sum()
+    return (belief[:-1] @ (doubted + np.log(if_boundary / if_not)) + belief[-1] * log_odds) / belief.sum()
 
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:

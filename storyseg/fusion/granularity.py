@@ -72,5 +72,5 @@ def length_curve(cases: Sequence[Case]) -> Floats:
     durations, stories = np.log([[max(1, each[-1]), len(each) - 1] for each in edges]).T
     offsets = durations - durations.mean()
     slope = np.clip(offsets @ (durations - stories) / (offsets @ offsets + 0.5), 0, 1)
-    knots = np.linspace(*np.quantile(offsets, (0.02, 0.98)), 8)
+    knots = np.linspace(np.quantile(offsets, 0.02), np.quantile(offsets, 0.98), 8)
     return np.array([np.exp(durations.mean() + knots), labelled_lengths(cases).mean * np.exp(slope * knots)]).round(1)
