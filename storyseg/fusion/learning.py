@@ -46,9 +46,10 @@ class Case:
     def add_non_story_cues(self, weights: Ints) -> None:
         self.evidence[:, COLUMNS["non-story cues"]] = cue_scores(self.phrases, weights) / 3
 
-    def log_odds(self, network: Network) -> tuple[Floats, Floats]:
-        """Of a boundary at each gap, and of each sentence being no part of a story."""
-        outputs = predict(network, self.evidence.astype(np.float32, copy=False))
+    def log_odds(self, *networks: Network) -> tuple[Floats, Floats]:
+        """Of a boundary at each gap, and of each sentence being no part of a story: the networks' mean."""
+        evidence = self.evidence.astype(np.float32, copy=False)
+        outputs = np.mean([predict(network, evidence) for network in networks], axis=0)
         boundary = self.delivery.adjust(outputs[:, BOUNDARY])
         boundary[0] = -20
         return boundary, outputs[:, NON_STORY]

@@ -119,7 +119,8 @@ def _learn_from_labels(cases: list[Case], twins: list[Case], parameters: Paramet
     if held_out:
         judged = [case.judge(network, _lengths(case, parameters, settings)) for case in held_out]
         calibration = calibrate(np.concatenate(judged), 1, calibration, CALIBRATION_INERTIA)
-    return {"network": network, "calibration": calibration}
+    raw = {} if any(case.delivery.signals for case in cases) else {"raw_network": parameters["network"]}
+    return {"network": network, "calibration": calibration, **raw}
 
 
 def _fine_tune(network: Network, cases: list[Case]) -> Network:
@@ -147,7 +148,9 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 
 
 def _decide(case: Case, parameters: Parameters, settings: Settings) -> Segmentation:
-    boundary_odds, non_story_odds = case.log_odds(parameters["network"])
+    # Labelled text without pauses or speakers is edited text. Raw output holds much that only the starter has met.
+    second_opinion = [parameters["raw_network"]] if case.delivery.signals and "raw_network" in parameters else []
+    boundary_odds, non_story_odds = case.log_odds(parameters["network"], *second_opinion)
     chances = sigmoid(boundary_odds)
     fixtures = find_fixtures(case.evidence, case.times)
     for first, last in fixtures if not parameters["labelled_share"] else ():  # labels may cut them otherwise
