@@ -39,8 +39,17 @@ class _Parser(argparse.ArgumentParser):
 class _Notices(logging.Handler):
     """Passes on only what explains a wait: Beam also logs each failure that it raises, and each package it misses."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        # Every forked worker gives the library's notice of compiling. Only the one that gets this byte prints it.
+        self._turn, writer = os.pipe()
+        os.write(writer, b".")
+        os.close(writer)
+
     def emit(self, record: logging.LogRecord) -> None:
-        if record.name.startswith(("apache_beam.utils.retry", "apache_beam.runners.dataflow")):
+        if record.name == storyseg.__name__ and os.read(self._turn, 1):
+            say(record.getMessage())
+        elif record.name.startswith(("apache_beam.utils.retry", "apache_beam.runners.dataflow")):
             say(f"warning: {record.getMessage().strip().partition(chr(10))[0]}")
 
 

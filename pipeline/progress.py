@@ -14,7 +14,8 @@ _CLEAR_LINE = "\r\x1b[K"
 
 def say(message: str) -> None:
     """One line on standard error. Control characters in users' text do not reach the terminal."""
-    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr, flush=True)
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+    print(_CLEAR_LINE * sys.stderr.isatty() + line, file=sys.stderr, flush=True)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

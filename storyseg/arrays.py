@@ -1,10 +1,12 @@
 """Array types, and the decorator for loops that numpy cannot express."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -21,6 +23,29 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install, run by a user with no home
         return cast(Function, numba.njit(**options)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the caller waits. Loading kept machine code raises no event."""
+
+    given = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        function = compiling.data["dispatcher"]
+        if self.given or not function.py_func.__module__.startswith(f"{__package__}."):
+            return
+        self.given = True
+        logging.getLogger(__package__).warning(
+            "compiling some routines for this machine, which takes a few seconds; later runs reuse them"
+            if function.stats.cache_path
+            else "compiling some routines, as every run must until NUMBA_CACHE_DIR names a writable folder"
+        )
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def owners(bounds: Ints) -> Ints:

@@ -178,3 +178,11 @@ def test_any_beam_runner_can_be_named(command, archive, out, tmp_path, monkeypat
         outcome = command("segment", archive, "--output", output, "--method", "chains", "--runner", runner)
         assert outcome.status == 0, outcome.err
     assert tables(out) == tables(tmp_path / "local")
+
+
+def test_the_first_run_says_once_that_it_compiles(archive, tmp_path):
+    large_shard(archive / "a.jsonl")
+    options = ("segment", archive, "--method", "pause", "--workers", 2, "--output")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    outcomes = [finish(start(*options, tmp_path / name, env=environment)) for name in ("first", "second")]
+    assert [(outcome.status, outcome.err.count("compiling")) for outcome in outcomes] == [(0, 1), (0, 0)]
