@@ -54,7 +54,7 @@ class _Notices(logging.Handler):
 
 
 def console() -> NoReturn:
-    """The entry point, with the settings that belong to a process of our own."""
+    """Runs the command, with the settings that belong to a process of our own."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
     gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
     imports.hiding_allowed = True

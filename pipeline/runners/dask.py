@@ -1,10 +1,7 @@
 """Running on a dask.distributed cluster."""
 
 import argparse
-import importlib.machinery
-import importlib.util
-import sys
-from pathlib import Path
+import importlib
 from typing import Any
 
 import storyseg
@@ -52,7 +49,7 @@ class DaskRunner(Runner):
 
 
 def _find_our_packages(client: Any) -> None:
-    """Has the cluster import them from beside `storyseg`, and not a `pipeline.py` in its current folder."""
+    """Checks the cluster's version, and keeps it from importing a `pipeline.py` in its current folder."""
     from distributed import WorkerPlugin
 
     version = storyseg.__version__
@@ -62,10 +59,7 @@ def _find_our_packages(client: Any) -> None:
             library = importlib.import_module("storyseg")
             if library.__version__ != version:
                 raise ImportError(f"it has storyseg {library.__version__}")
-            for name in {"pipeline", "transforms"} - sys.modules.keys():
-                spec: Any = importlib.machinery.PathFinder.find_spec(name, [str(Path(library.__path__[0]).parent)])
-                sys.modules[name] = importlib.util.module_from_spec(spec)
-                spec.loader.exec_module(sys.modules[name])
+            importlib.import_module("storyseg.__main__").prefer_our_packages()
 
     try:
         client.run_on_scheduler(Finder().setup)

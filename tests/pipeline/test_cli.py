@@ -163,6 +163,14 @@ def test_a_terminal_shows_progress_and_own_modules_do_not_get_in_the_way(archive
     assert outcome.out.startswith("150 programs, ")
 
 
+def test_own_modules_are_not_run_even_from_the_front_of_the_path(archive, out, chains_model, tmp_path):
+    write_shard(archive / "a.jsonl", [newscast("a")])
+    for name in ("pipeline", "transforms"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    call = [sys.executable, "-m", "storyseg", "segment", archive, "--output", out, "--model", chains_model]
+    assert subprocess.check_output(call, cwd=tmp_path, text=True).startswith("1 program, ")
+
+
 def test_time_left_follows_the_pace_so_far():
     assert describe("segment", 0.25, elapsed_s=30) == "segmenting: 25%, 1:30 left"
 

@@ -12,7 +12,7 @@ def test_the_wheel_is_whole_and_has_the_command(tmp_path):
     for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
     entry_points = build_whole_wheel(tmp_path).read(f"storyseg-{storyseg.__version__}.dist-info/entry_points.txt")
-    assert b"storyseg = pipeline.cli:console" in entry_points
+    assert b"storyseg = storyseg.__main__:main" in entry_points
 
 
 def test_imports_run_one_way():
