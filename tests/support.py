@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow.parquet as pq
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+EXAMPLE = ROOT / "examples" / "newscasts"
 BIN = Path(sys.executable).parent
 PACKAGES = ("pipeline", "storyseg", "transforms")
 TOPICS = [
@@ -34,6 +36,14 @@ class Outcome(NamedTuple):
     status: int
     out: str
     err: str
+
+
+def shared(name):
+    """A path among the corpora, which lie beside the checkout. The test is skipped without it."""
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"../shared/{name} is absent")
+    return path
 
 
 def newscast(program_id, edition=0, stories=5):

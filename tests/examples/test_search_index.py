@@ -1,6 +1,4 @@
-import re
 import runpy
-import shlex
 import shutil
 import sqlite3
 import sys
@@ -8,9 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import ROOT, rows
-
-EXAMPLE = ROOT / "examples" / "newscasts"
+from tests.support import EXAMPLE, ROOT, rows
 
 
 @pytest.fixture
@@ -66,17 +62,3 @@ def test_the_index_follows_the_archive_night_by_night(command, script, tmp_path)
         night()
     script("update", out)
     check("台风", "milk")
-
-
-@pytest.mark.parametrize("page", ["downstream.md", "report.md"])
-def test_the_manuals_commands_run(command, script, tmp_path, monkeypatch, page):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    (tmp_path / "labels.csv").write_text("program_id,utterance_index,char_offset,start\nharbour-2024-09-09,0,0,4\n")
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert blocks
-    for program, *arguments in map(shlex.split, "".join(blocks).splitlines()):
-        if program == "storyseg":
-            assert command(*arguments).status == 0, arguments
-        else:
-            assert arguments[:2] == ["examples/search_index.py", "stories.db"] and script(*arguments[2:])

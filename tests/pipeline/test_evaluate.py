@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pipeline.cli import main
-from tests.support import ROOT, newscast, write_shard
+from tests.support import newscast, shared, write_shard
 
 PROGRAMS = [newscast(f"day-{day}") | {"series": ["morning", "evening"][day % 2]} for day in range(4)]
 PROGRAMS.append(newscast("bulletin", stories=1))
@@ -28,9 +28,7 @@ def evaluate(command, results, tmp_path):
 
 
 def test_json_agrees_with_the_yardstick(evaluate, results, tmp_path):
-    yardstick = ROOT.parent / "shared" / "score.py"
-    if not yardstick.exists():
-        pytest.skip("../shared/score.py is absent")
+    yardstick = shared("score.py")
     shifted = [program | {"story_starts": [0, 3, *program["story_starts"][2:]]} for program in PROGRAMS]
     figures = json.loads(evaluate([*shifted, newscast("never segmented")], "--json").out)
     arguments = [sys.executable, yardstick, tmp_path / "true.jsonl.gz", results / "boundaries"]

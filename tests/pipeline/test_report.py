@@ -9,9 +9,8 @@ import pytest
 
 from storyseg.report.reading import story_lengths
 from storyseg.results import Results
-from tests.support import ROOT, by_program, newscast, rows, write_shard
+from tests.support import EXAMPLE, by_program, newscast, rows, write_shard
 
-EXAMPLE = ROOT / "examples" / "newscasts"
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"> {{ 7 * 7 }} ' & ship"
 AWKWARD_IDS = ["=1+1", "'=x", 'a,"b";c', "../../up", "晚间 新闻#?%41", "index", "A", "a", "__proto__", MARKUP]
 

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import islice
 
 import msgspec
-import pytest
 
 from storyseg.document import analyse
 from storyseg.evaluation import evaluate
@@ -16,7 +15,7 @@ from storyseg.readers import ReadOptions, read_paths
 from storyseg.settings import Settings
 from storyseg.statistics import Statistics
 from storyseg.stories import segment_document
-from tests.support import ROOT, TOPICS
+from tests.support import TOPICS, shared
 
 LENGTHS = (9, 12, 8, 10, 9)
 
@@ -112,9 +111,7 @@ def scores(programs, model):
 
 
 @cache
-def corpus(name, count):
+def corpus(name, count=None):
     """The first programs of a file of real broadcasts, such as "xwlb/dev"."""
-    path = ROOT.parent / "shared" / "corpora" / f"{name}.jsonl.gz"
-    if not path.exists():
-        pytest.skip(f"the corpus {name} is not in ../shared")
+    path = shared(f"corpora/{name}.jsonl.gz")
     return list(islice(read_paths([str(path)], ReadOptions(labels=True)), count))

@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +8,8 @@ import numpy as np
 import pytest
 
 import storyseg
-from tests.support import ROOT, newscast, rows, write_shard
+from tests.support import EXAMPLE, ROOT, newscast, rows, write_shard
 
-EXAMPLE = ROOT / "examples" / "newscasts"
 RECORD = newscast("evening")
 LINES = [utterance["text"] for utterance in RECORD["utterances"]]
 pytestmark = pytest.mark.filterwarnings("error::storyseg.InputWarning")
@@ -142,18 +140,6 @@ def test_wrong_calls_are_explained(model, tmp_path):
     with pytest.raises(storyseg.UsageError, match="not a model"):
         storyseg.save_model(model, transcript)
     assert json.loads(transcript.read_text(encoding="utf-8")) == RECORD
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)
-    names = {}
-    for block in blocks:
-        exec(block, names)
-    assert "台风" in capsys.readouterr().out
-    assert 0 < names["scores"].overall.f1 <= 1
-    assert [each.line for each in names["rejected"]] == [2]
 
 
 def test_results_and_exports_beside_the_transcripts_are_not_input(command, model, chains_model, tmp_path):

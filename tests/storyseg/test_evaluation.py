@@ -1,7 +1,5 @@
 import importlib.util
-import re
 from itertools import pairwise
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -15,8 +13,8 @@ from storyseg.errors import UnusableInputError, UsageError
 from storyseg.evaluation import evaluate, judge
 from storyseg.matching import match, match_closely
 from storyseg.program import Program, Utterance
+from tests.support import shared
 
-ROOT = Path(__file__).parents[2]
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 
 
@@ -41,10 +39,7 @@ def cases(draw):
 
 @pytest.fixture(scope="module")
 def yardstick():
-    path = ROOT.parent / "shared" / "score.py"
-    if not path.exists():
-        pytest.skip("../shared/score.py is absent")
-    spec = importlib.util.spec_from_file_location("score", path)
+    spec = importlib.util.spec_from_file_location("score", shared("score.py"))
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
@@ -123,8 +118,3 @@ def test_placeholder_times_do_not_make_everything_a_hit():
 def test_results_of_another_transcript_are_refused(place):
     with pytest.raises(UnusableInputError, match="not the transcript that was segmented"):
         evaluate([timed([0, 5])], {"p": [place]})
-
-
-def test_the_manuals_example():
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/evaluation.md").read_text(encoding="utf-8"), re.S)
-    exec(example, {})

@@ -1,58 +1,18 @@
-import random
-from pathlib import Path
-
-import msgspec
 import numpy as np
 import pytest
 
 from storyseg.document import analyse
-from storyseg.evaluation import evaluate
 from storyseg.fitting import describe, fit_model
 from storyseg.methods import noun_link
 from storyseg.methods.streamsage import believed
-from storyseg.model import Model
 from storyseg.program import Program, Utterance
-from storyseg.readers import read_paths
 from storyseg.settings import Settings
 from storyseg.statistics import Statistics
-from storyseg.stories import segment_document
 from storyseg.streamsage.markers import induce_markers
+from tests.storyseg.support import corpus, fitted, newscast, scores, starts
 
-CORPORA = Path(__file__).parents[4] / "shared" / "corpora"
 METHODS = ("noun-link", "boc-choi", "induced-ngrams", "streamsage")
 SIGN_OFF = "Well, so much for that."
-
-
-def nouns(chance, count):
-    """Words that no lexicon has count as nouns."""
-    return ["".join(chance.choices("bkmprtz", k=7)) + "on" for _ in range(count)]
-
-
-def newscast(name, lengths=(9, 12, 8, 10, 9), sign_off=None):
-    chance, texts, starts = random.Random(name), [], []
-    for length in lengths:
-        starts.append(len(texts))
-        topic = nouns(chance, 9)
-        for _ in range(length):
-            texts.append("The {} and {} of {} are with {}, {} or {}.".format(*chance.sample(topic, 6)))
-        texts += [sign_off] if sign_off else []
-    utterances = [Utterance(text, 6.0 * index, 6.0 * index + 6) for index, text in enumerate(texts)]
-    return Program(name, utterances, "en", story_starts=starts)
-
-
-def fitted(programs, method, use_labels=False):
-    statistics = Statistics(Settings(method=method), use_labels)
-    for program in programs:
-        statistics.add(analyse(program, statistics.settings))
-    return Model.from_bytes(fit_model(statistics).to_bytes())
-
-
-def stories(program, model):
-    return segment_document(analyse(msgspec.structs.replace(program, story_starts=None), model.settings), model).stories
-
-
-def starts(program, model):
-    return [story.utterance_index for story in stories(program, model)]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -160,22 +120,18 @@ def test_stories_of_two_sentences_are_found():
 
 
 def measure(name, method, step=1):
-    if not (CORPORA / name).exists():
-        pytest.skip("../shared/corpora is absent")
-    programs = list(read_paths([CORPORA / name]))[::step]
-    model = fitted([] if method == "boc-choi" else programs, method)
-    found = {p.program_id: [(s.utterance_index, s.char_offset) for s in stories(p, model)[1:]] for p in programs}
-    return evaluate(programs, found).overall
+    programs = corpus(name)[::step]
+    return scores(programs, fitted([] if method == "boc-choi" else programs, method))
 
 
 def test_boc_choi_on_chois_documents():
-    assert measure("choi/3-11.jsonl.gz", "boc-choi", step=3).pk <= 0.15
+    assert measure("choi/3-11", "boc-choi", step=3).pk <= 0.15
 
 
 def test_streamsage_on_captions():
-    assert measure("cnn/dev.jsonl.gz", "streamsage").f1 >= 0.5
+    assert measure("cnn/dev", "streamsage").f1 >= 0.5
 
 
 def test_the_combination_beats_its_parts():
-    *parts, whole = (measure("xwlb/dev.jsonl.gz", method, step=6).f1 for method in METHODS)
+    *parts, whole = (measure("xwlb/dev", method, step=6).f1 for method in METHODS)
     assert whole > max(parts)

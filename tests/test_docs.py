@@ -1,0 +1,100 @@
+"""The README and the manual say what the product does.
+
+A page's `sh` and `python` blocks are run in order. Commands that need a cluster or a licensed corpus stand in `text`
+blocks, and are only parsed.
+"""
+
+import csv
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from pipeline.cli import _parse
+from storyseg.tables import SCHEMAS
+from tests.support import EXAMPLE, ROOT, manifest
+
+PAGES = sorted(
+    str(path.relative_to(ROOT)) for folder in ("docs/**", "examples", ".") for path in ROOT.glob(f"{folder}/*.md")
+)
+NOT_RUN = ("./run_local.sh", "./run_tests.sh", "pip install ")
+LONG_SCRIPT = re.compile(r"python (?:-m )?((?:benchmarks|tools)[./]\w+)")
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", read(page).replace("\\\n", ""), re.DOTALL | re.MULTILINE)
+
+
+def srt(utterances):
+    def clock(seconds):
+        return f"00:{int(seconds // 60):02}:{seconds % 60:06.3f}".replace(".", ",")
+
+    cues = (f"{clock(each['start'])} --> {clock(each['end'])}\n{each['text']}" for each in utterances)
+    return "".join(f"{number}\n{cue}\n\n" for number, cue in enumerate(cues, 1))
+
+
+@pytest.fixture(scope="module")
+def users_files(tmp_path_factory):
+    """What the pages take for granted: the example as it is, as captions with labels, and as one labelled shard."""
+    folder = tmp_path_factory.mktemp("manual")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    lines = [path.read_text(encoding="utf-8") for path in sorted(EXAMPLE.iterdir())]
+    (folder / "labelled.jsonl").write_text("".join(lines), encoding="utf-8")
+    (folder / "transcripts").mkdir()
+    with open(folder / "labels.csv", "w", newline="") as stream:
+        labels = csv.writer(stream)
+        labels.writerow(["program_id", "utterance_index"])
+        for record in map(json.loads, lines):
+            name = record["program_id"]
+            (folder / "transcripts" / f"{name}.srt").write_text(srt(record["utterances"]), encoding="utf-8")
+            labels.writerows((name, start) for start in record["story_starts"])
+    return folder
+
+
+@pytest.fixture
+def workspace(users_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "user"))
+
+
+@pytest.mark.filterwarnings("error::storyseg.InputWarning")
+@pytest.mark.parametrize("page", [page for page in PAGES if re.search(r"```(sh|python)\n", read(page))])
+def test_a_pages_examples_run(page, workspace, command):
+    names = {}
+    for language, block in blocks(page):
+        if language == "python":
+            exec(block, names)
+        for line in block.splitlines() if language == "sh" else ():
+            if line.startswith(NOT_RUN) or LONG_SCRIPT.search(line) or not (words := shlex.split(line, comments=True)):
+                continue
+            if words[0] == "storyseg":
+                outcome = command(*words[1:])
+                assert (outcome.status, "warning" in outcome.err) == (0, False), (line, outcome.err)
+            else:
+                assert words[0] == "python" and subprocess.check_output([sys.executable, *words[1:]]), line
+
+
+def test_the_other_commands_are_well_formed():
+    text = "".join(block for page in PAGES for language, block in blocks(page) if language != "sh")
+    calls = re.findall(r"(?:^|bin/)storyseg ((?:segment|fit) [^>\n]*)", text, re.MULTILINE)
+    assert {_parse(shlex.split(call, comments=True)).runner for call in calls} == {"dask", "dataflow", "local"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_scripts_exist(page):
+    linked = [(ROOT / page).parent / target for target in re.findall(r"\]\((?!\w+:)([^)#]+)", read(page))]
+    scripts = [ROOT / f"{name.replace('.', '/')}.py" for name in LONG_SCRIPT.findall(read(page))]
+    assert [path for path in linked + scripts if not path.exists()] == []
+
+
+def test_every_column_and_key_is_described(command, tmp_path):
+    assert command("segment", EXAMPLE, "--method", "pause", "--output", tmp_path).status == 0
+    names = {name for schema in SCHEMAS.values() for name in schema.names} | manifest(tmp_path)["summary"].keys()
+    assert {name for name in names if f"`{name}`" not in read("docs/output.md")} == set()
