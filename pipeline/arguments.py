@@ -1,7 +1,8 @@
-"""The flags that `segment` and `fit` share."""
+"""The flags that several commands share."""
 
 import argparse
 
+from storyseg.readers import ReadOptions
 from storyseg.settings import DISTRIBUTIONS, LANGUAGES, METHODS, TOKENIZERS, Settings
 
 
@@ -28,6 +29,31 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         choices=DISTRIBUTIONS,
         metavar="NAME",
         help=f"for chain endpoints: {', '.join(DISTRIBUTIONS)} (default: {default.distribution})",
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser, labels: bool = True) -> None:
+    group = parser.add_argument_group("reading")
+    add = group.add_argument
+    if labels:
+        add("--labels", action="append", metavar="FILE", help="a table of programs and story starts; may be repeated")
+    add("--encoding", metavar="NAME", help="the files' text encoding, such as gb18030 or big5 (default: detected)")
+    add("--series", metavar="NAME", help="the show that the programs belong to, unless they state their own")
+    add("--series-from-path", choices=("folder", "name"), help="take the series from each file's folder or name")
+    add("--column", action="append", metavar="FIELD=HEADING", help="a table's column, such as text=transcript")
+    add("--time-unit", choices=("s", "ms"), help="the unit of bare numbers (default: judged by the speaking rate)")
+    add("--date-order", choices=("dmy", "mdy"), help="how to read air dates such as 01/02/2024")
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        encoding=args.encoding,
+        series=args.series,
+        series_from_path=args.series_from_path,
+        columns=tuple(args.column or ()),
+        time_unit=args.time_unit,
+        date_order=args.date_order,
+        labels="labels" in args,
     )
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from pipeline.arguments import read_options
 from pipeline.progress import say
 from pipeline.storage import Storage, canonical, is_url
 from storyseg import readers
@@ -37,31 +38,6 @@ class InputFile(msgspec.Struct, array_like=True, gc=False):
 class Listing(msgspec.Struct):
     files: list[InputFile]  # in path order
     passed_over: int  # audio, pictures and the like
-
-
-def add_read_arguments(parser: argparse.ArgumentParser, labels: bool = True) -> None:
-    group = parser.add_argument_group("reading")
-    add = group.add_argument
-    if labels:
-        add("--labels", action="append", metavar="FILE", help="a table of programs and story starts; may be repeated")
-    add("--encoding", metavar="NAME", help="the files' text encoding, such as gb18030 or big5 (default: detected)")
-    add("--series", metavar="NAME", help="the show that the programs belong to, unless they state their own")
-    add("--series-from-path", choices=("folder", "name"), help="take the series from each file's folder or name")
-    add("--column", action="append", metavar="FIELD=HEADING", help="a table's column, such as text=transcript")
-    add("--time-unit", choices=("s", "ms"), help="the unit of bare numbers (default: judged by the speaking rate)")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read air dates such as 01/02/2024")
-
-
-def read_options(args: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(
-        encoding=args.encoding,
-        series=args.series,
-        series_from_path=args.series_from_path,
-        columns=tuple(args.column or ()),
-        time_unit=args.time_unit,
-        date_order=args.date_order,
-        labels="labels" in args,
-    )
 
 
 def storage_of(args: argparse.Namespace) -> Storage:
@@ -125,7 +101,7 @@ def _local_file(path: str) -> InputFile:
 
 
 def load_labels(args: argparse.Namespace, listing: Listing) -> "Labels | None":
-    if not getattr(args, "labels", None):
+    if not args.labels:
         return None
     from storyseg.readers.labels import read_labels
 
@@ -158,7 +134,7 @@ class Reader(msgspec.Struct):
                     yield self._labelled(record) if isinstance(record, Program) else record
         except OSError as error:
             self.unopened.append(file.source)
-            yield Rejection(file.source, None, None, f"cannot be read: {error.strerror or error}")
+            yield Rejection.unreadable(file.source, error)
         except (MemoryError, ImportError, StorysegError):
             raise
         except Exception as error:  # a fault of ours must not cost the other files their results
@@ -178,17 +154,19 @@ def _path(file: InputFile) -> str:
     return os.fsdecode(file.path) if file.path else file.source
 
 
-def read_inputs(patterns: Iterable[str], args: argparse.Namespace) -> Iterator[Program | Rejection]:
-    """The rejections, then the programs with their labels. Of an id that comes twice, the last copy counts."""
+def read_references(patterns: Iterable[str], args: argparse.Namespace) -> tuple[list[Program], int]:
+    """The programs with their labels, and how many inputs were left out. Of an id that comes twice, the last counts."""
     storage = storage_of(args)
-    listing = list_inputs(patterns, storage, exclude=getattr(args, "labels", None) or ())
+    listing = list_inputs(patterns, storage, exclude=args.labels or ())
     reader = Reader(storage, read_options(args), load_labels(args, listing))
     programs: dict[str, Program] = {}
+    rejected = 0
     for file in listing.files:
         for record in reader.read(file):
             if isinstance(record, Program):
                 programs[record.program_id] = record
             else:
-                yield record
+                rejected += 1
+                say(f"warning: left out {record}")
     warn_of_unused_labels(reader.labels, reader.labels_used)
-    yield from programs.values()
+    return list(programs.values()), rejected

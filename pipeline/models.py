@@ -12,7 +12,7 @@ from pipeline.storage import Storage
 from storyseg.errors import ModelError, UsageError
 from storyseg.model import Model
 from storyseg.results import Manifest, model_file
-from storyseg.settings import Settings
+from storyseg.settings import Settings, read_user_dictionary
 
 _MATURE = 1000  # a model that has seen this many programs is refitted only on request
 _ADJUSTABLE = ("language", "story_length")  # the settings that can change after fitting
@@ -44,13 +44,7 @@ def stated_settings(args: argparse.Namespace, storage: Storage) -> dict[str, Any
     """The settings that the command line names."""
     stated = {name: value for name in Settings.__struct_fields__ if (value := getattr(args, name)) is not None}
     if args.user_dictionary:
-        try:
-            text = storage.read(args.user_dictionary).decode("utf-8-sig")
-        except OSError as error:
-            raise UsageError(f"cannot read {args.user_dictionary}: {error.strerror or error}") from None
-        except UnicodeDecodeError:
-            raise UsageError(f"the user dictionary {args.user_dictionary} must be saved as UTF-8") from None
-        stated["user_dictionary"] = tuple(filter(None, map(str.strip, text.splitlines())))
+        stated["user_dictionary"] = read_user_dictionary(args.user_dictionary, storage.read)
     Settings(**stated)  # checks them
     return stated
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pipeline.catalog import Catalog, Copy, among
 from pipeline.inputs import InputFile
-from storyseg.program import Rejection
+from storyseg.program import Rejection, location
 
 
 class Settlement(msgspec.Struct):
@@ -89,7 +89,8 @@ class _Rules(msgspec.Struct):
             copies.append(published)
         if counting := winner or published:
             for copy in here:
-                copy.superseded_by = None if copy.digest == counting.digest else _describe(counting)
+                same = copy.digest == counting.digest
+                copy.superseded_by = None if same else location(counting.source, counting.line)
                 if copy is not winner:
                     copy.failure = None
         if winner and winner.spooled and (self.model_id is None or winner.model_id != self.model_id):
@@ -123,7 +124,3 @@ def _carry_over(old: list[Copy], copies: list[Copy]) -> Copy | None:
 
 def _any_unseen(new: list[Copy], old: list[Copy]) -> bool:
     return not {(copy.source, copy.digest) for copy in new} <= {(copy.source, copy.digest) for copy in old}
-
-
-def _describe(copy: Copy) -> str:
-    return copy.source if copy.line is None else f"{copy.source}, line {copy.line}"

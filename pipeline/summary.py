@@ -113,7 +113,6 @@ def report_rejections(catalog: Catalog, present: list[str]) -> None:
 
 def show_rejections(rejections: list[Rejection]) -> None:
     for rejection in rejections[:_SHOWN]:
-        line = f", line {rejection.line}" if rejection.line else ""
-        say(f"rejected {rejection.source}{line}: {rejection.reason}")
+        say(f"rejected {rejection}")
     if len(rejections) > _SHOWN:
         say(f"... and {len(rejections) - _SHOWN:,} more")

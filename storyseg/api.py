@@ -1,6 +1,7 @@
 """Segment, fit and evaluate in one process, through the same functions as the command's workers."""
 
 import os
+import pathlib
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,11 +14,11 @@ from storyseg.document import Document, analyse, pack, unpack
 from storyseg.errors import ModelError, UnusableInputError, UsageError
 from storyseg.evaluation import Evaluation, Place
 from storyseg.fitting import fit_model
-from storyseg.model import FORMAT, Model
+from storyseg.model import Model, check_replaceable
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.results import Results
-from storyseg.settings import Settings
+from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
 from storyseg.statistics import Statistics
 from storyseg.stories import Story, segment_document
@@ -130,10 +131,9 @@ def load_model(path: Path) -> Model:
 def save_model(model: Model, path: Path) -> None:
     """Write a model whole or not at all. It replaces an older model, but no other file."""
     path = os.path.realpath(os.path.expanduser(path))
-    if os.path.exists(path) and os.path.getsize(path):
+    if os.path.exists(path):
         with open(path, "rb") as old:
-            if FORMAT.encode() not in old.read(256):
-                raise UsageError(f"{path} exists and is not a model: remove it, or choose another name")
+            check_replaceable(old, path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     unfinished = os.path.join(os.path.dirname(path), f".{uuid.uuid4().hex}")
     with open(unfinished, "wb") as stream:
@@ -148,10 +148,10 @@ def _split(options: dict[str, Any], labels: bool) -> tuple[dict[str, Any], ReadO
     if unknown := sorted(options.keys() - known):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}: the options are {', '.join(sorted(known))}")
     if isinstance(given.get("user_dictionary"), str | os.PathLike):
-        with open(given["user_dictionary"], encoding="utf-8-sig") as lines:
-            given["user_dictionary"] = list(lines)
-    if "user_dictionary" in given:
-        given["user_dictionary"] = tuple(filter(None, map(str.strip, given["user_dictionary"])))
+        path = os.path.expanduser(given["user_dictionary"])
+        given["user_dictionary"] = read_user_dictionary(path, lambda path: pathlib.Path(path).read_bytes())
+    elif "user_dictionary" in given:
+        given["user_dictionary"] = dictionary_entries(given["user_dictionary"])
     if "story_length" in given:
         given["story_length"] = float(given["story_length"])  # 60 and 60.0 must give one model id
     if isinstance(given.get("columns"), Mapping):

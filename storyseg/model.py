@@ -5,14 +5,14 @@ import hashlib
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from storyseg.background import Background
 from storyseg.document import Document
-from storyseg.errors import ModelError, StorysegError
+from storyseg.errors import ModelError, StorysegError, UsageError
 from storyseg.groups import Group, groups_of
 from storyseg.methods import Parameters
 from storyseg.settings import Settings
@@ -92,6 +92,12 @@ class Model:
         }
         content = {"settings": self.settings, "programs": self.programs, "labelled": self.labelled}
         return msgspec.to_builtins(content | {"languages": languages}, enc_hook=encode_array)
+
+
+def check_replaceable(stream: BinaryIO, path: str) -> None:
+    """Refuses a file that holds anything but a model: a slip such as saving to `transcripts.jsonl` must not cost it."""
+    if (start := stream.read(256)) and FORMAT.encode() not in start:
+        raise UsageError(f"{path} exists and is not a model: remove it, or choose another name")
 
 
 def _digest(content: dict[str, Any]) -> str:

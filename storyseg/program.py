@@ -39,3 +39,14 @@ class Rejection(msgspec.Struct):
     line: int | None
     program_id: str | None
     reason: str
+
+    def __str__(self) -> str:
+        return f"{location(self.source, self.line)}: {self.reason}"
+
+    @classmethod
+    def unreadable(cls, source: str, error: OSError) -> "Rejection":
+        return cls(source, None, None, f"cannot be read: {error.strerror or error}")
+
+
+def location(source: str, line: int | None) -> str:
+    return source if line is None else f"{source}, line {line}"

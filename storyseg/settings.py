@@ -1,5 +1,7 @@
 """The choices that, with the programs, decide a model. Light to import, so that `--help` can list them."""
 
+from collections.abc import Callable, Iterable
+
 import msgspec
 
 from storyseg.errors import UsageError
@@ -29,3 +31,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 raise UsageError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
         if self.story_length is not None and not 1 <= self.story_length <= 86_400:
             raise UsageError("the story length is in seconds, from 1 to 86400")
+
+
+def read_user_dictionary(path: str, read: Callable[[str], bytes]) -> tuple[str, ...]:
+    try:
+        return dictionary_entries(read(path).decode("utf-8-sig").splitlines())
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"the user dictionary {path} must be saved as UTF-8") from None
+
+
+def dictionary_entries(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, lines)))

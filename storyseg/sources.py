@@ -12,7 +12,7 @@ import msgspec
 from storyseg import readers
 from storyseg.destination import written_files
 from storyseg.errors import UnusableInputError, UsageError
-from storyseg.program import Program, Rejection, Utterance
+from storyseg.program import Program, Rejection, Utterance, location
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import find_files
 from storyseg.results import is_output_file
@@ -131,12 +131,12 @@ class Rejections:
                 continue
             earlier = programs.get(record.program_id)
             if earlier and msgspec.structs.replace(earlier, source=record.source, line=record.line) != record:
-                self.add(earlier, f"superseded by {_place(record)}")
+                self.add(earlier, f"superseded by {location(record.source, record.line)}")
             programs[record.program_id] = record
         return list(programs.values())
 
     def report(self, usable: int) -> None:
-        shown = "; ".join(f"{_place(each)}: {each.reason}" for each in self.found[:3])
+        shown = "; ".join(map(str, self.found[:3]))
         shown += f"; and {len(self.found) - 3} more" if len(self.found) > 3 else ""
         if self._wanted is not None:
             self._wanted += self.found
@@ -144,7 +144,3 @@ class Rejections:
             raise UnusableInputError(shown)
         elif self.found:
             warnings.warn(f"left out {shown} (pass rejected=[] to collect these)", InputWarning, stacklevel=3)
-
-
-def _place(record: Program | Rejection) -> str:
-    return record.source if record.line is None else f"{record.source}, line {record.line}"

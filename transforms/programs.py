@@ -54,7 +54,7 @@ def _read(path: str, options: ReadOptions) -> Iterator[Program | Rejection]:
         with FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED) as stream:
             yield from readers.read(stream, path, options)
     except OSError as error:
-        yield Rejection(path, None, None, f"cannot be read: {error.strerror or error}")
+        yield Rejection.unreadable(path, error)
 
 
 def _analyse(record: Program | Document | Rejection, settings: Settings) -> Document | Rejection:

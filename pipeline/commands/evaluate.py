@@ -1,15 +1,14 @@
 """Score an output folder's boundaries against labelled programs."""
 
 import argparse
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pipeline.inputs import add_read_arguments, read_inputs
+from pipeline import arguments
+from pipeline.inputs import read_references
 from pipeline.progress import say
 
 if TYPE_CHECKING:
     from storyseg.evaluation import Evaluation, Scores
-    from storyseg.program import Program, Rejection
 
 _HEADINGS = {
     "programs": "programs",
@@ -31,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("references", nargs="+", metavar="REFERENCE", help="labelled programs: files, folders or globs")
     parser.add_argument("--results", required=True, metavar="DIR", help="an output folder of storyseg segment")
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
-    add_read_arguments(parser)
+    arguments.add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,9 +38,9 @@ def run(args: argparse.Namespace) -> int:
     from storyseg.evaluation import evaluate, found_boundaries
     from storyseg.results import Results
 
-    rejections: list[Rejection] = []
     found = found_boundaries(Results(args.results))
-    evaluation = evaluate(_references(args, rejections), found)
+    references, rejected = read_references(args.references, args)
+    evaluation = evaluate(references, found)
     missing, unlabelled = evaluation.missing, evaluation.unlabelled
     if len(missing) == evaluation.overall.programs:
         raise UsageError(f"{args.results} holds none of the labelled programs: {_some(missing)}")
@@ -50,19 +49,7 @@ def run(args: argparse.Namespace) -> int:
     if unlabelled:
         say(f"warning: left out for want of labels: {_some(unlabelled)}")
     print(_as_json(evaluation) if args.json else _as_table(evaluation))
-    return 3 if rejections else 0
-
-
-def _references(args: argparse.Namespace, rejections: "list[Rejection]") -> "Iterator[Program]":
-    from storyseg.program import Rejection
-
-    for record in read_inputs(args.references, args):
-        if isinstance(record, Rejection):
-            rejections.append(record)
-            line = "" if record.line is None else f", line {record.line}"
-            say(f"warning: left out {record.source}{line}: {record.reason}")
-        else:
-            yield record
+    return 3 if rejected else 0
 
 
 def _some(program_ids: list[str]) -> str:

@@ -5,16 +5,9 @@ import os
 import uuid
 
 from pipeline import arguments
-from pipeline.inputs import (
-    add_read_arguments,
-    list_inputs,
-    load_labels,
-    read_options,
-    storage_of,
-    warn_of_unused_labels,
-)
+from pipeline.inputs import list_inputs, load_labels, storage_of, warn_of_unused_labels
 from pipeline.progress import count, say
-from pipeline.storage import Storage, canonical
+from pipeline.storage import canonical
 from storyseg.errors import StorysegError, UsageError
 
 
@@ -22,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_inputs(parser)
     parser.add_argument("--output", required=True, metavar="FILE", help="the model file to write, such as model.json")
     arguments.add_settings(parser)
-    add_read_arguments(parser)
+    arguments.add_reading(parser)
     arguments.add_runner(parser)
 
 
@@ -33,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
     from pipeline.job import Job
     from pipeline.stages import fit, read
     from storyseg.fitting import describe
+    from storyseg.model import check_replaceable
     from storyseg.settings import Settings
 
     storage, runner, output = storage_of(args), runners.choose(args), canonical(args.output)
@@ -40,12 +34,16 @@ def run(args: argparse.Namespace) -> int:
     settings = Settings(**models.stated_settings(args, storage))
     # Beside the model, which every worker can reach, and under a name that no run takes for input.
     work = f"{output.rpartition('/')[0]}/_storyseg-fit-{uuid.uuid4().hex}"
-    options = read_options(args)
+    options = arguments.read_options(args)
     if runner.only_builds:
         return runner.build(Job(storage=storage, scratch=work, workers=runner.workers, read_options=options))
 
     listing = list_inputs(args.inputs, storage, exclude=[args.output, args.user_dictionary, *(args.labels or ())])
-    _check_replaceable(storage, output)
+    if os.path.isdir(output):
+        raise UsageError(f"--output must name a file, and {output} is a folder")
+    if storage.exists(output):
+        with storage.open(output) as stream:
+            check_replaceable(stream, output)
     labels = load_labels(args, listing)
     try:
         with runner.scratch(work) as scratch:
@@ -70,14 +68,3 @@ def run(args: argparse.Namespace) -> int:
     passed_over = f", {count(listing.passed_over, 'other file')} passed over" if listing.passed_over else ""
     say(f"wrote {args.output}: {count(model.programs, 'program')}, {len(rejections):,} rejected{passed_over}")
     return 3 if rejections else 0
-
-
-def _check_replaceable(storage: Storage, output: str) -> None:
-    """A slip such as `--output transcripts.jsonl` must not cost a file."""
-    if os.path.isdir(output):
-        raise UsageError(f"--output must name a file, and {output} is a folder")
-    if storage.exists(output):
-        with storage.open(output) as stream:
-            start = stream.read(256)
-        if start and b"storyseg-model" not in start:
-            raise UsageError(f"{output} exists and is not a model: remove it, or name another --output")

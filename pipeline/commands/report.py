@@ -3,10 +3,10 @@
 import argparse
 from datetime import date
 
-from pipeline.inputs import add_read_arguments, read_inputs
-from pipeline.progress import count, say
+from pipeline import arguments
+from pipeline.inputs import read_references
+from pipeline.progress import count
 from storyseg.errors import UsageError
-from storyseg.program import Program
 from storyseg.report.selection import ORDERS, Selection
 from storyseg.settings import LANGUAGES
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("results", metavar="DIR", help="the output folder of storyseg segment")
     add("--output", required=True, metavar="FOLDER", help="where to write; an earlier report is replaced")
     add("--reference", nargs="+", action="extend", metavar="FILE", help="labelled transcripts, to mark the errors")
-    add_read_arguments(parser)
+    arguments.add_reading(parser)
     parser.set_defaults(series=None)
 
     default = Selection()
@@ -47,14 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if args.labels and not args.reference:
         raise UsageError("--labels needs the transcripts that it labels: name them with --reference")
     results = Results(args.results)
-    references, rejected = [], 0
-    for record in read_inputs(args.reference, args) if args.reference else ():
-        if isinstance(record, Program):
-            references.append(record)
-        else:
-            rejected += 1
-            line = "" if record.line is None else f", line {record.line}"
-            say(f"warning: left out {record.source}{line}: {record.reason}")
-    report = write_report(results, args.output, selection, references if args.reference else None)
+    references, rejected = read_references(args.reference, args) if args.reference else (None, 0)
+    report = write_report(results, args.output, selection, references)
     print(f"{report.shown:,} of {count(report.programs, 'program')}: open {report.first_page}")
     return 3 if rejected else 0

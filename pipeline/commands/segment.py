@@ -5,7 +5,7 @@ import os
 import time
 
 from pipeline import arguments
-from pipeline.inputs import Listing, add_read_arguments, list_inputs, read_options, storage_of
+from pipeline.inputs import Listing, list_inputs, storage_of
 from pipeline.progress import say
 from pipeline.storage import canonical
 from storyseg.errors import UsageError
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prune", action="store_true", help="remove the results of programs that are not in this input")
     add("--dry-run", action="store_true", help="say what would be done, and write nothing")
     arguments.add_settings(parser)
-    add_read_arguments(parser, labels=False)
+    arguments.add_reading(parser, labels=False)
     arguments.add_runner(parser)
 
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     from pipeline.nightly import Night
     from pipeline.runners.dataflow import check_for_orphan
 
-    storage, options, runner = storage_of(args), read_options(args), runners.choose(args)
+    storage, options, runner = storage_of(args), arguments.read_options(args), runners.choose(args)
     folder = OutputFolder(storage, canonical(args.output))
     runner.check_paths([*args.inputs, args.output])
     stated = models.stated_settings(args, storage)

@@ -56,4 +56,4 @@ def read_paths(
             with open(path, "rb") as stream:
                 yield from read(stream, path, options or ReadOptions())
         except OSError as error:
-            yield Rejection(path, None, None, f"the file cannot be read: {error.strerror or error}")
+            yield Rejection.unreadable(path, error)

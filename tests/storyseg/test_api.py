@@ -142,6 +142,13 @@ def test_wrong_calls_are_explained(model, tmp_path):
     assert json.loads(transcript.read_text(encoding="utf-8")) == RECORD
 
 
+def test_an_unreadable_user_dictionary_is_explained(tmp_path):
+    (tmp_path / "words.txt").write_text("青岚云谷", encoding="gb18030")
+    for name, cause in (("words.txt", "UTF-8"), ("missing.txt", "cannot read")):
+        with pytest.raises(storyseg.UsageError, match=cause):
+            storyseg.segment(LINES, user_dictionary=tmp_path / name)
+
+
 def test_results_and_exports_beside_the_transcripts_are_not_input(command, model, chains_model, tmp_path):
     shard = write_shard(tmp_path / "show" / "a.jsonl", [RECORD])
     assert command("segment", shard, "--model", chains_model, "--output", tmp_path / "out").status == 0
