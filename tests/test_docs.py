@@ -1,6 +1,6 @@
 """The README and the manual say what the product does.
 
-A page's `sh` and `python` blocks are run in order. Commands that need a cluster or a licensed corpus stand in `text`
+A page's `sh` and `python` blocks are run in order. Commands that need a cluster or the corpora stand in `text`
 blocks, and are only parsed.
 """
 
@@ -43,7 +43,7 @@ def srt(utterances):
 
 @pytest.fixture(scope="module")
 def users_files(tmp_path_factory):
-    """What the pages take for granted: the example as it is, as captions with labels, and as one labelled shard."""
+    """What the pages take for granted: the example, also as captions and as one shard, with labels; and TDT files."""
     folder = tmp_path_factory.mktemp("manual")
     shutil.copytree(ROOT / "examples", folder / "examples")
     lines = [path.read_text(encoding="utf-8") for path in sorted(EXAMPLE.iterdir())]
@@ -56,6 +56,13 @@ def users_files(tmp_path_factory):
             name = record["program_id"]
             (folder / "transcripts" / f"{name}.srt").write_text(srt(record["utterances"]), encoding="utf-8")
             labels.writerows((name, start) for start in record["story_starts"])
+    tdt = {
+        "as0": "<DOCSET type=ASRTEXT fileid=A>\n<W recid=1> 台风\n<W recid=2> 足球\n</DOCSET>",
+        "as0_bnd": "<BOUNDSET type=ASRTEXT fileid=A>\n<BOUNDARY doctype=NEWS Brecid=2 Erecid=2>\n</BOUNDSET>",
+    }
+    for kind, text in tdt.items():
+        (folder / "tdt2" / kind).mkdir(parents=True)
+        (folder / "tdt2" / kind / f"a.{kind}").write_text(text, encoding="utf-8")
     return folder
 
 

@@ -22,7 +22,7 @@ def script(tmp_path, monkeypatch, capsys):
 
 def test_the_index_follows_the_archive_night_by_night(command, script, tmp_path):
     archive, out, model = tmp_path / "archive", tmp_path / "out", tmp_path / "model.json"
-    assert command("fit", EXAMPLE, "--method", "chains", "--output", model).status == 0
+    assert command("fit", EXAMPLE, "--method", "pause", "--output", model).status == 0
 
     def night():
         assert command("segment", archive, "--output", out, "--model", model, "--prune").status == 0
