@@ -12,12 +12,11 @@ import numpy as np
 from storyseg.arrays import Flags, Floats, Ints, owners
 from storyseg.languages import Terms
 from storyseg.loops import refrains
+from storyseg.matching import TOLERANCE_SECONDS
 from storyseg.program import Program
 from storyseg.sentences import find_fragments, find_sentences
 from storyseg.settings import Settings
 from storyseg.transcript import Transcript
-
-TOLERANCE_SECONDS = 15.0
 
 
 class Document:
@@ -64,9 +63,8 @@ class Document:
 
     @cached_property
     def term_times(self) -> Floats:
-        """The time of each term's middle."""
-        offsets = self.terms.offsets
-        return (self.transcript.clock_time(offsets) + self.transcript.clock_time(offsets + self.terms.lengths)) / 2
+        """Each term's time: the middle of its sentence, since word order says little about where a story starts."""
+        return ((self.times[:-1] + self.times[1:]) / 2).take(self.term_sentences)
 
     @cached_property
     def pauses(self) -> Floats:

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 
 from storyseg.errors import UnusableInputError, UsageError
-from storyseg.matching import match_closely
+from storyseg.matching import TOLERANCE_SECONDS, match_closely
 from storyseg.program import Program
 from storyseg.results import Results
 
 Place = tuple[int, int]  # utterance_index, char_offset
 
-TOLERANCE_SECONDS, TOLERANCE_CHARACTERS, TOLERANCE_WORDS = 15, 75, 50
+TOLERANCE_CHARACTERS, TOLERANCE_WORDS = 75, 50
 MISS_COST, FALSE_ALARM_COST, BOUNDARY_PRIOR = 1.0, 0.3, 0.3
 _HAN, _UNSPOKEN = re.compile("[\u4e00-\u9fff]"), re.compile(r"\W+")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+TOLERANCE_SECONDS = 15.0  # TDT's
+
 
 def match(true: Sequence[float], found: Sequence[float], tolerance: float) -> list[tuple[int, int]]:
     """A largest one-to-one matching between two sorted lists of positions, as pairs of indices."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storyseg.arrays import Ints
+from storyseg.arrays import Floats, Ints
 from storyseg.background import Background
 from storyseg.chain_score import fit_chains, guess_boundaries, normalised_score
 from storyseg.document import Document
@@ -13,6 +13,7 @@ from storyseg.settings import Settings
 BUILT_IN_STORY_SECONDS = 90.0
 ONE_STORY_SECONDS = 86_400.0
 STORY_SECONDS_GRID = np.geomspace(15, 1200, 90)
+SLOPE_GRID = (0, 0.5, 1)
 TUNING_SLOTS = 600
 
 
@@ -23,23 +24,33 @@ def fit(training: Training) -> Parameters:
         true = guess_boundaries(document) if document.labels is None else document.labels
         cases.append((document, true, ranked_peaks(normalised_score(document, chains))))
 
-    # The paper searches n for each length of program. Searching the seconds for each story instead is the same
-    # for programs of one length, and carries over to any other.
-    def f1_at(story_seconds: float) -> float:
-        return pooled_f1((document, true, _n_best(document, peaks, story_seconds)) for document, true, peaks in cases)[
-            0
-        ]
+    if not any(len(true) for _, true, _ in cases):
+        seconds = ONE_STORY_SECONDS if training.labelled else BUILT_IN_STORY_SECONDS
+        return {"chains": chains, "story_seconds": seconds, "length_curve": np.array([[0], [seconds]])}
 
-    found_any = any(len(true) for _, true, _ in cases)
-    otherwise = ONE_STORY_SECONDS if training.labelled else BUILT_IN_STORY_SECONDS
-    story_seconds = max(STORY_SECONDS_GRID, key=f1_at) if found_any else otherwise
-    return {"chains": chains, "story_seconds": round(float(story_seconds), 2)}
+    # A curve gives the seconds for each story, by a program's duration. A slope of 1 is the paper's fixed n, and
+    # 0 a fixed story length. Past the durations fitted the curve is flat, so that n follows the duration.
+    durations = np.quantile([document.duration + 1 for document, _, _ in cases], (0.02, 0.25, 0.5, 0.75, 0.98))
+    curves = [
+        np.array([durations, seconds * (durations / durations[2]) ** slope]).round(2)
+        for slope in SLOPE_GRID
+        for seconds in STORY_SECONDS_GRID
+    ]
+
+    def f1_with(curve: Floats) -> float:
+        found = ((each, true, _n_best(each, peaks, np.interp(each.duration, *curve))) for each, true, peaks in cases)
+        return pooled_f1(found)[0]
+
+    rough = max(range(0, len(STORY_SECONDS_GRID), 4), key=lambda index: f1_with(curves[index]))
+    near = (curve for index, curve in enumerate(curves) if abs(index % len(STORY_SECONDS_GRID) - rough) <= 6)
+    curve = max(near, key=f1_with)
+    return {"chains": chains, "story_seconds": float(curve[1, 2]), "length_curve": curve}
 
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
     scores = normalised_score(document, parameters["chains"])
     peaks = ranked_peaks(scores)
-    story_seconds = settings.story_length or parameters["story_seconds"]
+    story_seconds = settings.story_length or float(np.interp(document.duration, *parameters["length_curve"]))
     boundaries = np.sort(_n_best(document, peaks[scores[peaks] > scores.min()], story_seconds))
     return Segmentation(scores, boundaries, 1 / (1 + np.exp(-scores[boundaries] / (scores.std() or 1))))
 

@@ -74,10 +74,10 @@ def plain_endpoints(documents, distance):
     return ends, starts
 
 
-def test_a_term_is_timed_at_its_middle():
+def test_a_term_is_timed_at_the_middle_of_its_sentence():
     document = analysed(["足球都很重要的，", "因为这些都是教练"], "zh", seconds=8)
     assert spellings(document) == ["足球", "教练"]
-    assert document.term_times == pytest.approx([1, 15], abs=0.5)
+    assert document.term_times == pytest.approx([8, 8], abs=0.5)
 
 
 @pytest.mark.parametrize("distance", [0, 5, 30, 96, 1e6])

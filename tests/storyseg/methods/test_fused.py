@@ -39,11 +39,11 @@ def test_one_invented_story_gets_no_boundary(language, length):
 def test_real_recordings_of_one_story_seldom_get_a_boundary():
     recordings = [
         changed(program, utterances=program.utterances[first:end], story_starts=None)
-        for program in corpus("xwlb/dev", 6)
+        for program in corpus("xwlb/dev", 16)
         for first, end in pairwise(program.story_starts)
         if end - first >= 8
     ]
-    assert np.mean([starts(recording, alone(recording)) == [0] for recording in recordings[:20]]) >= 0.85
+    assert np.mean([starts(recording, alone(recording)) == [0] for recording in recordings[:80]]) >= 0.85
 
 
 def delivered(program, signal, places):
