@@ -16,6 +16,7 @@ PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
 RECALLS = np.array([0.15, 0.4, 0.65, 0.85, 0.95])  # the shares of boundaries that a signal might mark
 MAX_PRECISION = 0.93
 TEXT_CERTAINTY = (-5.8, 3.9)  # log-odds. Text with signals is seldom quite like the text that a model was fitted on
+BREAK_SECONDS, BREAK_LOG_ODDS = 30, 1.4  # a silence so long is mostly a break that nobody captioned
 SIGNAL_ODDS = 0.3  # that a signal means anything, before looking
 STORY_MARK_ODDS, STORY_MARK_PRECISION = 30.0, 0.92
 
@@ -27,6 +28,9 @@ class Delivery:
         transcript, starts = document.transcript, document.offsets[:-1]
         self.signals: list[Flags] = []
         self.story_marks: Flags | None = None
+        self.breaks = np.flatnonzero(document.pauses > BREAK_SECONDS)
+        if len(self.breaks) > 2 + document.size / 20:  # common ones are left to be judged like any pause
+            self.breaks = self.breaks[:0]
         if document.pauses.any():
             self.signals.append(document.pauses > PAUSE_SECONDS[:, None])
         if ">>" in transcript.text or "＞＞" in transcript.text:
@@ -46,6 +50,7 @@ class Delivery:
         if len(log_odds) > 2:
             for readings in self.signals:
                 adjusted[1:] = _with_signal(readings[:, 1:], adjusted[1:])
+        adjusted[self.breaks] = np.maximum(adjusted[self.breaks], BREAK_LOG_ODDS)
         if self.story_marks is not None and self.story_marks[1:].any():
             trust = STORY_MARK_PRECISION * _trust_in_marks(self.story_marks[1:], sigmoid(log_odds[1:])) + 1e-9
             adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], np.log(trust / (1 - trust)))

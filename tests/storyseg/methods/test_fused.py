@@ -91,6 +91,12 @@ def test_the_same_pause_everywhere_says_nothing(pause):
     assert scores([halting], alone(halting)).f1 > scores([program], alone(program)).f1 - 0.15
 
 
+def test_an_uncaptioned_break_is_a_boundary_even_where_the_topic_goes_on():
+    texts = texts_of(newscast("break"))
+    program = spoken(texts, pauses=[120 * (index == 15) for index in range(len(texts))])
+    assert 15 in starts(program, alone(program))
+
+
 def test_the_story_length_moves_the_number_of_stories(noisy):
     programs, model, _ = noisy
     counts = [len(starts(programs[0], model.with_settings(story_length=seconds))) for seconds in (25, 80, 400)]
