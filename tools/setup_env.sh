@@ -35,4 +35,3 @@ cd "$root"
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable ".${extras:+[$extras]}" >&2 || exit 1
 echo "$wanted" >"$stamp"
 echo "$wanted" >"$venv/installed-base"
-echo "Installed. The first run also compiles a few routines, once." >&2

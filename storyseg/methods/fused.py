@@ -138,7 +138,11 @@ def _fine_tune(network: Network, cases: list[Case]) -> Network:
 
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
-    case = make_case(document, parameters["usage"], parameters["chains"], background)
+    usage = parameters["usage"]
+    if not usage["passages"]:  # the model saw none of this language, so the program is its own archive
+        usage, background = learn_usage([document]), Background()
+        background.add(document)
+    case = make_case(document, usage, parameters["chains"], background)
     case.set_story_length(_lengths(case, parameters, settings).mean)
     if "cues" in parameters:
         case.add_cues(parameters["cues"], parameters["labelled_share"])

@@ -97,6 +97,12 @@ def test_an_uncaptioned_break_is_a_boundary_even_where_the_topic_goes_on():
     assert 15 in starts(program, alone(program))
 
 
+def test_a_language_that_the_model_never_saw_does_as_well_as_a_file_alone():
+    programs = corpus("cnn/dev", 6)
+    chinese = fitted([newscast("zh", language="zh")], "fused")
+    assert scores(programs, chinese).f1 > 0.62
+
+
 def test_the_story_length_moves_the_number_of_stories(noisy):
     programs, model, _ = noisy
     counts = [len(starts(programs[0], model.with_settings(story_length=seconds))) for seconds in (25, 80, 400)]
