@@ -17,19 +17,22 @@ from storyseg.evaluation import Place
 from storyseg.fitting import fit_model
 from storyseg.model import Model
 from storyseg.program import Program, Rejection
-from storyseg.readers import read_paths
+from storyseg.readers import ReadOptions, read_paths
+from storyseg.readers.labels import read_labels
 from storyseg.settings import Settings
 from storyseg.statistics import Statistics
 from storyseg.stories import segment_document
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpora"
-# The files to fit on, and those to measure on.
+LABELS = Path(__file__).resolve().with_name("labels")
+# The files to fit on, and those to measure on. A table in LABELS stands for the programs that it labels.
 SPLITS = {
     "xwlb": ("xwlb/train*", "xwlb/dev*"),
     "xwlb-noisy": ("xwlb-noisy/train*", "xwlb-noisy/dev*"),
     "xwlb-asr": ("xwlb/train*", "xwlb-asr/dev*"),
     "cankao": ("cankao/train*", "cankao/dev*"),
     "cnn": ("cnn/train*", "cnn/dev*"),
+    "bbc": ("bbc-train.csv", "bbc-dev.csv"),
     "choi": (None, "choi/3-11*"),
 }
 
@@ -44,6 +47,11 @@ def shards(pattern: str) -> list[Path]:
 
 
 def load(pattern: str, limit: int | None = None) -> list[Program]:
+    if pattern.endswith(".csv"):
+        with (LABELS / pattern).open("rb") as stream:
+            labels = read_labels(stream, pattern, ReadOptions())
+        unlabelled = load(f"{pattern.partition('-')[0]}/*.gz")
+        return spread([labels.apply(program) for program in unlabelled if labels.name_of(program)], limit)
     programs = []
     for record in read_paths(shards(pattern)):
         if isinstance(record, Rejection):

@@ -18,7 +18,7 @@ from storyseg.settings import Settings
 from storyseg.stories import segment_document
 from tools import train_starter
 
-SERIES = {"xwlb": "xwlb", "xwlb-noisy": "xwlb", "xwlb-asr": "xwlb", "cankao": "cankao", "cnn": "cnn"}
+SERIES = {"xwlb": "xwlb", "xwlb-noisy": "xwlb", "xwlb-asr": "xwlb", "cankao": "cankao", "cnn": "cnn", "bbc": "bbc"}
 KINDS = ("cues", "noun", "word", "vector", "chains", "grammar", "shape", "repeats")
 ABLATION_PROGRAMS = 200
 SINGLE_FILES = 40
@@ -118,7 +118,7 @@ def confidence() -> None:
         "The share of boundaries that are right, by confidence (and how many)", "corpus", "fitted", *bands
     )
     kinds = []
-    for corpus in ("xwlb", "xwlb-noisy", "cankao", "cnn"):
+    for corpus in ("xwlb", "xwlb-noisy", "cankao", "cnn", "bbc"):
         programs = dev(corpus)
         for fitted, train in (("no labels", programs), ("on train", corpora.load(corpora.SPLITS[corpus][0]))):
             model = corpora.fit(train, Settings(), use_labels=train is not programs)

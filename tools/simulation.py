@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +38,13 @@ Style = Callable[[list[Show], np.random.Generator], list[Show]]
 def take_apart(program: Program) -> Show:
     texts = [utterance.text for utterance in program.utterances]
     punctuated = np.mean([bool(_SENTENCE_END.search(text)) for text in texts]) > 0.2
+    places = zip(program.story_starts, program.story_offsets or repeat(0), strict=False)
     show = []
-    for start, end in pairwise([*program.story_starts, len(texts)]):
-        ends = [at + 1 for at in range(start, end - 1) if not punctuated or _SENTENCE_END.search(texts[at])]
-        sentences = [texts[first:last] for first, last in pairwise([start, *ends, end])]
+    for (start, offset), (end, end_offset) in pairwise([*places, (len(texts), 0)]):
+        lines = texts[start:end] + ([texts[end][:end_offset]] if end_offset else [])
+        lines[0] = lines[0][offset:]
+        ends = [at + 1 for at, line in enumerate(lines[:-1]) if not punctuated or _SENTENCE_END.search(line)]
+        sentences = [lines[first:last] for first, last in pairwise([0, *ends, len(lines)])]
         show.append(Piece(sentences, start in (program.non_story_starts or ())))
     return show
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.corpora import load  # isort: skip  (first, since it pins numpy to one thread)
+from benchmarks.corpora import SPLITS, load  # isort: skip  (first, since it pins numpy to one thread)
 
 import msgspec
 import numpy as np
@@ -29,12 +29,13 @@ PLANS = {
     "xwlb-noisy": ("xwlb", {1: 25, 4: 4, 20: 2, 120: 1}),
     "cankao": ("cankao", {1: 100, 5: 12, 25: 5, 160: 3}),
     "cnn": ("cnn", {1: 16, 4: 5, 11: 3}),
+    "bbc": ("bbc", {1: 48, 4: 8, 16: 4, 48: 2}),
 }
-SERIES_WEIGHTS = {"xwlb": 0.5, "cankao": 0.28, "cnn": 0.24}
+SERIES_WEIGHTS = {"xwlb": 0.42, "cankao": 0.24, "cnn": 0.17, "bbc": 0.17}
 STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
     None: 0.55,
-    simulation.long_stories: 0.12,
-    simulation.loose_stories: 0.06,
+    simulation.long_stories: 0.16,
+    simulation.loose_stories: 0.1,
     simulation.runs_of_briefs: 0.1,
     simulation.short_stories: 0.06,
     simulation.excerpts: 0.05,
@@ -43,7 +44,7 @@ STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
 FORMS = {"sentences": 0.6, "fragments": 0.33, "one line": 0.07}
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
 RIDGE = 0.01
-STEPS = 3500  # more, and the network learns the few English programs by heart
+STEPS = 5500  # more, and the network learns the few English programs by heart
 
 
 class Archive(NamedTuple):
@@ -57,7 +58,7 @@ def simulate(part: tuple[float, float] = (0, 1)) -> Iterator[Archive]:
     """Archives drawn from one stretch of each train split."""
     generator = np.random.default_rng(0)
     for corpus, (series, plan) in PLANS.items():
-        programs = load(f"{corpus}/train*")
+        programs = load(SPLITS[corpus][0])
         programs = programs[round(part[0] * len(programs)) : round(part[1] * len(programs))]
         shows, language = list(map(simulation.take_apart, programs)), programs[0].language
         for style in STYLE_WEIGHTS:

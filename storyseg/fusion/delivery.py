@@ -18,6 +18,9 @@ MAX_PRECISION = 0.93
 TEXT_CERTAINTY = (-5.8, 3.9)  # log-odds. Text with signals is seldom quite like the text that a model was fitted on
 BREAK_SECONDS, BREAK_LOG_ODDS = 30, 1.4  # a silence so long is mostly a break that nobody captioned
 SIGNAL_ODDS = 0.3  # that a signal means anything, before looking
+# The F1 of a signal alone at which it starts to count, and counts fully. A weak one mostly marks turns and clips,
+# where the text is misled too.
+SIGNAL_F1 = (0.35, 0.65)
 STORY_MARK_ODDS, STORY_MARK_PRECISION = 30.0, 0.92
 
 
@@ -72,7 +75,8 @@ def _with_signal(readings: Flags, log_odds: Floats) -> Floats:
     fits = np.log((chances * if_boundary + (1 - chances) * if_not) / by_chance).sum(axis=1)
     fits = np.append(fits + np.log(SIGNAL_ODDS / len(fits)), 0)
     belief = np.exp(fits - fits.max())
-    return (belief[:-1] @ (doubted + np.log(if_boundary / if_not)) + belief[-1] * log_odds) / belief.sum()
+    say = np.interp(2 * np.minimum(count, hit * expected) / (count + expected), SIGNAL_F1, (0, 1))
+    return log_odds + belief[:-1] @ (say * (doubted + np.log(if_boundary / if_not) - log_odds)) / belief.sum()
 
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:

@@ -20,7 +20,6 @@ from storyseg.fusion.usage import (
 from storyseg.languages import ADVERB, CONNECTIVE, NUMBER, OTHER_WORD, PREPOSITION, PRONOUN, ROLES, TIME, VERB
 
 MAX_RARITY = 7.0
-FIXTURE_SECONDS = (10, 120)  # shorter is a stock phrase, and longer a report that is shown again
 _WINDOWS, _LINKS = len(cohesion.WINDOWS), 3 * len(cohesion.LINK_SECONDS)
 _ROLES = len(ROLES) - PRONOUN
 OPENING_UNITS = 8
@@ -78,6 +77,7 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
     _count_roles(document.roles, grams.bounds, grammar)
     questions = np.flatnonzero(document.transcript.codes == ord("?"))
     grammar[np.searchsorted(document.offsets, questions, "right") - 1, -1] = 1
+    grammar -= grammar.mean(axis=0)  # the level is a show's style, and would mislead the network on a new one
     seconds = clock[1:] - clock[:-1]
     shape = evidence[:, COLUMNS["shape"]].T
     shape[0] = np.log1p(seconds) / 3
@@ -91,24 +91,6 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
     shape[7] = min(1, np.log1p(usage["passages"]) / 9)
     shape[8] = "vectors" in usage
     return evidence
-
-
-def find_fixtures(evidence: Floats, times: Floats) -> list[tuple[int, int]]:
-    """The gaps around each passage that comes word for word on several days: an advert, a sign-on or a sign-off."""
-    repeated, whole_program = evidence[:, COLUMNS["repeats"]].T
-    if whole_program[0] > 0.5 or np.count_nonzero(repeated > 0.5) < 3:  # if most repeats, it is aired again
-        return []
-    flags = np.concatenate(([False], repeated > 0.5, [False]))
-    flags[1:-1] |= flags[:-2] & flags[2:]
-    runs = np.flatnonzero(flags[1:] != flags[:-1]).reshape(-1, 2).tolist()
-    shortest, longest = FIXTURE_SECONDS
-    return [
-        (first, last)
-        for first, last in runs
-        if last - first >= 3
-        and shortest <= times[last] - times[first] <= longest
-        and repeated[first:last].mean() > 0.65
-    ]
 
 
 @compiled

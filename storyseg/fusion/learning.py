@@ -46,10 +46,13 @@ class Case:
     def add_non_story_cues(self, weights: Ints) -> None:
         self.evidence[:, COLUMNS["non-story cues"]] = cue_scores(self.phrases, weights) / 3
 
-    def log_odds(self, *networks: Network) -> tuple[Floats, Floats]:
-        """Of a boundary at each gap, and of each sentence being no part of a story: the networks' mean."""
+    def log_odds(self, network: Network, second_opinion: Network | None = None) -> tuple[Floats, Floats]:
+        """Of a boundary at each gap, and of each sentence being no part of a story."""
         evidence = self.evidence.astype(np.float32, copy=False)
-        outputs = np.mean([predict(network, evidence) for network in networks], axis=0)
+        outputs = predict(network, evidence)
+        if second_opinion is not None:  # the mean is of chances, so that an overconfident network has no veto
+            chances = np.clip((sigmoid(outputs) + sigmoid(predict(second_opinion, evidence))) / 2, 1e-6, 1 - 1e-6)
+            outputs = np.log(chances / (1 - chances))
         boundary = self.delivery.adjust(outputs[:, BOUNDARY])
         boundary[0] = -20
         return boundary, outputs[:, NON_STORY]
@@ -65,6 +68,12 @@ class Case:
         """The labelled boundaries' times, between the program's start and its end."""
         assert self.targets is not None
         return self.times[[0, *np.flatnonzero(self.targets[:, BOUNDARY]), -1]] / self.pace
+
+    def parts_non_stories(self) -> bool:
+        """Whether the labels put a boundary between one advert or teaser and the next."""
+        assert self.targets is not None
+        boundary, non_story = self.targets.T == 1
+        return bool((boundary[1:] & non_story[1:] & non_story[:-1]).any())
 
     def judge(self, network: Network, lengths: Lengths) -> Floats:
         candidates = self.candidates(self.chances(network))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from storyseg.arrays import Flags, Floats, Ints
 from storyseg.background import Background
 from storyseg.chain_score import fit_chains
 from storyseg.document import Document
@@ -15,7 +14,6 @@ from storyseg.fusion.decoding import (
     choose_boundaries,
     infer_spread,
 )
-from storyseg.fusion.evidence import find_fixtures
 from storyseg.fusion.granularity import (
     MAX_CASES,
     infer_story_length,
@@ -33,6 +31,7 @@ from storyseg.fusion.learning import (
     teach_non_story_cues,
 )
 from storyseg.fusion.network import BATCH_GAPS, Example, Network, Schedule, predict, sigmoid, train
+from storyseg.fusion.non_stories import find_fixtures, mostly, within_breaks
 from storyseg.fusion.phrases import list_phrases
 from storyseg.fusion.usage import learn_usage
 from storyseg.methods import Method, Parameters, Segmentation, Training
@@ -63,6 +62,7 @@ def fit(training: Training) -> Parameters:
         "network": start["network"],
         "calibration": start["calibration"],
         "labelled_share": len(labelled) / max(1, len(documents)),
+        "parts_non_stories": any(case.parts_non_stories() for case in cases[: len(labelled)]),
         **_learn_lengths(cases, training),
     }
     for case in cases + twins:
@@ -153,8 +153,8 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 
 def _decide(case: Case, parameters: Parameters, settings: Settings) -> Segmentation:
     # Labelled text without pauses or speakers is edited text. Raw output holds much that only the starter has met.
-    second_opinion = [parameters["raw_network"]] if case.delivery.signals and "raw_network" in parameters else []
-    boundary_odds, non_story_odds = case.log_odds(parameters["network"], *second_opinion)
+    second_opinion = parameters.get("raw_network") if case.delivery.signals else None
+    boundary_odds, non_story_odds = case.log_odds(parameters["network"], second_opinion)
     chances = sigmoid(boundary_odds)
     fixtures = find_fixtures(case.evidence, case.times)
     for first, last in fixtures if not parameters["labelled_share"] else ():  # labels may cut them otherwise
@@ -164,14 +164,13 @@ def _decide(case: Case, parameters: Parameters, settings: Settings) -> Segmentat
     lengths = _lengths(case, parameters, settings)
     boundaries, confidence = choose_boundaries(case.candidates(chances), lengths, parameters["calibration"])
     non_story = sigmoid(non_story_odds)
+    if "non_story_cues" not in parameters and mostly(non_story, case.times, boundaries[:0])[0]:
+        non_story[:] = 0  # a program is mostly news, so this is a style that the starter weights never met
     for first, last in fixtures:
         non_story[first:last] = 1
-    return Segmentation(chances, boundaries, confidence, _mostly(non_story, case.times, boundaries))
-
-
-def _mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:
-    """Whether something holds for most of each story's time."""
-    return np.add.reduceat((chances - 0.5) * np.diff(times), np.concatenate(([0], boundaries))) > 0
+    kinds = mostly(non_story, case.times, boundaries)
+    kept = ~within_breaks(kinds, case.times[[0, *boundaries, -1]]) | parameters["parts_non_stories"]
+    return Segmentation(chances, boundaries[kept[1:]], confidence[kept[1:]], kinds[kept])
 
 
 METHOD = Method(fit, segment, uses_endpoints=True)

@@ -1,14 +1,21 @@
 """The default method, by what its users are promised. The floors lie well under what it scores."""
 
 import random
+from copy import deepcopy
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from storyseg.document import analyse
 from storyseg.evaluation import judge
 from storyseg.fitting import describe
+from storyseg.fusion.delivery import Delivery
+from storyseg.fusion.network import NON_STORY
+from storyseg.fusion.non_stories import within_breaks
+from storyseg.fusion.starter import starter
 from storyseg.program import Utterance
+from storyseg.settings import Settings
 from tests.storyseg.support import changed, corpus, fitted, newscast, scores, spoken, starts, stories, texts_of
 
 ADVERT = [
@@ -81,6 +88,17 @@ def test_a_signal_at_random_does_no_harm(noisy, signal, count):
     chance = random.Random(count)
     scattered = [delivered(each, signal, chance.sample(range(len(each.utterances)), count)) for each in programs]
     assert scores(scattered, model).f1 > plain.f1 - 0.03
+
+
+def test_pauses_that_mark_turns_more_than_stories_have_little_say():
+    """Half of the boundaries have one, and so do the many changes of speaker, which the text half suspects too."""
+    log_odds, pauses = np.full(400, -6.0), np.zeros(400, np.bool_)
+    boundaries, turns = np.arange(20, 400, 40), np.arange(5, 400, 10)
+    log_odds[boundaries], log_odds[turns] = 3, -2
+    pauses[boundaries[::2]] = pauses[turns] = True
+    delivery = Delivery(analyse(newscast("untimed"), Settings()))
+    delivery.signals = [pauses[None]]
+    assert np.array_equal(np.flatnonzero(delivery.adjust(log_odds) > -1), boundaries)
 
 
 @pytest.mark.parametrize("pause", [0.4, 1.1, 2.5])
@@ -167,6 +185,36 @@ def test_what_repeats_from_day_to_day_is_no_story():
     for line in (ADVERT[2], SIGN_OFF[1]):
         assert np.mean([story.kind == "non_story" for story in found if line in story.text]) >= 0.7
     assert np.average([story.kind == "story" for story in found], weights=[len(story.text) for story in found]) > 0.8
+
+
+@pytest.mark.parametrize("parted", [False, True])
+def test_a_break_is_one_segment_unless_the_labels_part_it(parted):
+    programs = []
+    for day in range(8):
+        program = newscast(f"day-{day}", (12, 16, 11, 14), language="en")
+        texts, news = texts_of(program), len(program.utterances)
+        breaks = [news, news + len(ADVERT)][: 1 + parted]
+        utterances = [Utterance(text) for text in (*texts, *ADVERT, *SIGN_OFF)]
+        labels = {"story_starts": [*program.story_starts, *breaks], "non_story_starts": breaks}
+        programs.append(changed(program, utterances=utterances, **labels))
+    kinds = [story.kind for story in stories(programs[0], fitted(programs[1:], "fused", True))]
+    assert kinds == ["story"] * 4 + ["non_story"] * (1 + parted)
+
+
+def test_only_a_run_as_short_as_a_break_is_joined():
+    non_story = np.array([1, 1, 0, 1, 0, 1, 1, 1], np.bool_)
+    edges = np.array([0, 30, 60, 200, 220, 400, 600, 800, 1000.0])
+    assert np.flatnonzero(within_breaks(non_story, edges)).tolist() == [1]
+
+
+def test_a_whole_program_is_never_passed_off_as_adverts():
+    program = newscast("suspected")
+    model = alone(program)
+    before = starts(program, model)
+    model.parameters_for(analyse(program, model.settings))["network"] = network = deepcopy(starter()["network"])
+    network[-1][-1, NON_STORY] = 100
+    assert {story.kind for story in stories(program, model)} == {"story"}
+    assert starts(program, model) == before
 
 
 @pytest.mark.parametrize("airings", [2, 4])
