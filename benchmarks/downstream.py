@@ -9,7 +9,6 @@ table files are then copied under new ids. 100,000 programs take about 7 GB in t
 import argparse
 import gzip
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -77,10 +76,10 @@ def time_calls(records: list[dict], folder: Path) -> None:
     print("\n| storyseg.segment | CPU ms a program |\n|---|---|")
     for name, call in calls.items():
         call(records[0]), call(records[-1])  # loads both languages
-        chosen, began = records[::25], time.process_time()
-        for record in chosen:
+        began = time.process_time()
+        for record in records:
             call(record)
-        print(f"| {name} | {(time.process_time() - began) * 1000 / len(chosen):.1f} |")
+        print(f"| {name} | {(time.process_time() - began) * 1000 / len(records):.1f} |")
 
 
 def main() -> None:
@@ -91,7 +90,6 @@ def main() -> None:
     args = parser.parse_args()
     if not CORPORA.is_dir():
         parser.error(f"the corpora are not in {CORPORA}")
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         work, out = Path(name), Path(name, "out")
         records = sample(work / "sample.jsonl")

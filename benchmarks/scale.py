@@ -35,10 +35,12 @@ class Bench:
 
 
 def workers(bench: Bench) -> None:
-    count = 3 * bench.programs
+    """The median of several pairs of runs, since a shared machine's speed drifts."""
+    count = 2 * bench.programs
     for name, sizes in (("even shards", [320]), ("one shard with 90%", [count * 9 // 10, 10]), ("one shard", [count])):
         archive = bench.archive(name, count, sizes)
-        one, two = (bench.segment(archive, "--workers", number) for number in (1, 2))
+        pairs = [[bench.segment(archive, "--workers", number) for number in (1, 2)] for _ in range(3)]
+        one, two = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[1]
         print(f"{count:,} programs, {name}: two workers are {one.seconds / two.seconds:.2f} times one (at least 1.7)")
         print(f"  one: {one}\n  two: {two}")
 

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from storyseg.arrays import Floats
 from storyseg.document import Document
@@ -14,6 +16,7 @@ from storyseg.methods import get_method
 from storyseg.model import Model
 
 OPENING_CHARACTERS = 40
+_thread_pools = cache(ThreadpoolController)
 
 
 class Story(msgspec.Struct):
@@ -43,9 +46,9 @@ class SegmentedProgram(NamedTuple):
 
 def segment_document(document: Document, model: Model) -> SegmentedProgram:
     transcript, background = document.transcript, model.languages[document.language].background
-    found = get_method(model.settings.method).segment(
-        document, model.parameters_for(document), background, model.settings
-    )
+    method = get_method(model.settings.method)
+    with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
+        found = method.segment(document, model.parameters_for(document), background, model.settings)
     edges = np.concatenate(([0], found.boundaries, [document.size])).astype(np.int64)
     offsets, count = document.offsets[edges], len(edges) - 1
 
