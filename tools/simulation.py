@@ -1,4 +1,4 @@
-"""Rearrange labelled programs into archives of other kinds, so that the starter weights meet more than three shows."""
+"""Rearrange labelled programs into archives of other kinds, so that the starter weights meet more than a few shows."""
 
 import re
 from collections.abc import Callable

@@ -44,7 +44,7 @@ STYLE_WEIGHTS: dict[simulation.Style | None, float] = {
 FORMS = {"sentences": 0.6, "fragments": 0.33, "one line": 0.07}
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
 RIDGE = 0.01
-STEPS = 5500  # more, and the network learns the few English programs by heart
+STEPS = 5500
 
 
 class Archive(NamedTuple):
