@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import logging
 import os
 import signal
@@ -58,6 +59,8 @@ def console() -> NoReturn:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
     gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
     imports.hiding_allowed = True
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log or terminal may lack Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(handlers=None if os.environ.get("STORYSEG_DEBUG") else [_Notices()])
     status = main()

@@ -171,6 +171,13 @@ def test_own_modules_are_not_run_even_from_the_front_of_the_path(archive, out, c
     assert subprocess.check_output(call, cwd=tmp_path, text=True).startswith("1 program, ")
 
 
+def test_chinese_is_escaped_where_the_terminal_lacks_it(night, archive, out):
+    write_shard(archive / "a.jsonl", [newscast("a") | {"series": "晚间"}])
+    night()
+    call = [sys.executable, "-m", "storyseg", "evaluate", archive, "--results", out]
+    assert rb"\u665a\u95f4" in subprocess.check_output(call, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+
+
 def test_time_left_follows_the_pace_so_far():
     assert describe("segment", 0.25, elapsed_s=30) == "segmenting: 25%, 1:30 left"
 
