@@ -1,7 +1,5 @@
 """The steps of the job as plain functions, without Beam. Each plans tasks or does one, and may be repeated."""
 
-import functools
-import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -17,15 +15,5 @@ def plan_stage(_: None, plan: Callable[[Job], list[str]], job: Job) -> list[str]
 
 
 def run_task(run: Callable[[Job, str], Any], job: Job, task: str) -> Any:
-    _limit_threads()
     with _one_at_a_time:
         return None if task == _NO_TASK else run(job, task)
-
-
-@functools.cache
-def _limit_threads() -> None:
-    """For a cluster's workers, whose environment the command cannot set."""
-    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-        import threadpoolctl
-
-        threadpoolctl.threadpool_limits(1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.fusion.grams import LOOSE_3, ORDERS, SHINGLE, Grams
+from storyseg.fusion.network import logit
 
 KINDS = LOOSE_3 + 1  # the first rows of `Grams.ids`
 BUCKETS = 1 << 16  # for each kind
@@ -48,7 +49,7 @@ def learn_cues(programs: Sequence[Phrases], targets: Sequence[Floats], epochs: i
     weights = np.zeros((KINDS, BUCKETS, len(ZONES), FOLDS), np.float32)
     squares = np.full(weights.shape[:-1], DAMPING, np.float32)
     share = (sum(float(target.sum()) for target in targets) + 0.5) / (sum(map(len, targets)) + 1)
-    bias = np.log(share / (1 - share))
+    bias = float(logit(share))
     generator = np.random.default_rng(0)
     for _ in range(epochs):
         for program, target in zip(programs, targets, strict=True):

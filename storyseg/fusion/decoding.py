@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.arrays import Floats, Ints, compiled
-from storyseg.fusion.network import sigmoid
+from storyseg.fusion.network import logit, sigmoid
 from storyseg.matching import match_closely
 
 MIN_CHANCE = 0.04
@@ -38,7 +38,7 @@ def gather_candidates(chances: Floats, times: Floats, tolerance: float) -> Candi
     gaps = np.flatnonzero(masses)
     own, gathered = np.minimum(chances[gaps], 0.999), np.minimum(masses[gaps], 0.9)
     edges = np.concatenate((times[:1], times[gaps], times[-1:]))
-    return Candidates(gaps, edges, np.log(own / (1 - own)), np.log(gathered / (1 - gathered)))
+    return Candidates(gaps, edges, logit(own), logit(gathered))
 
 
 def choose_boundaries(candidates: Candidates, lengths: Lengths, calibration: Floats) -> tuple[Ints, Floats]:
@@ -70,7 +70,7 @@ def length_evidence(candidates: Candidates, lengths: Lengths) -> Floats:
         for direction in (1, -1)
     )
     chances = np.clip(np.exp(before + after - odds - before[-1])[1:-1], 1e-6, 1 - 1e-6)
-    return np.clip(np.log(chances / (1 - chances)) - odds[1:-1], -4, 4)
+    return np.clip(logit(chances) - odds[1:-1], -4, 4)
 
 
 def spread_of(lengths: Floats) -> float:

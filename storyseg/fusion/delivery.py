@@ -10,7 +10,7 @@ import numpy as np
 
 from storyseg.arrays import Flags, Floats
 from storyseg.document import Document
-from storyseg.fusion.network import sigmoid
+from storyseg.fusion.network import logit, sigmoid
 
 PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
 RECALLS = np.array([0.15, 0.4, 0.65, 0.85, 0.95])  # the shares of boundaries that a signal might mark
@@ -56,7 +56,7 @@ class Delivery:
         adjusted[self.breaks] = np.maximum(adjusted[self.breaks], BREAK_LOG_ODDS)
         if self.story_marks is not None and self.story_marks[1:].any():
             trust = STORY_MARK_PRECISION * _trust_in_marks(self.story_marks[1:], sigmoid(log_odds[1:])) + 1e-9
-            adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], np.log(trust / (1 - trust)))
+            adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], logit(trust))
         return adjusted
 
 

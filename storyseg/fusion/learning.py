@@ -14,7 +14,7 @@ from storyseg.fusion.decoding import Candidates, Lengths, gather_candidates, jud
 from storyseg.fusion.delivery import Delivery
 from storyseg.fusion.evidence import COLUMNS, gather_evidence
 from storyseg.fusion.grams import find_grams
-from storyseg.fusion.network import BOUNDARY, NON_STORY, Network, predict, sigmoid
+from storyseg.fusion.network import BOUNDARY, NON_STORY, Network, logit, predict, sigmoid
 from storyseg.fusion.usage import Usage
 
 MIN_CUE_PROGRAMS = 3
@@ -51,8 +51,8 @@ class Case:
         evidence = self.evidence.astype(np.float32, copy=False)
         outputs = predict(network, evidence)
         if second_opinion is not None:  # the mean is of chances, so that an overconfident network has no veto
-            chances = np.clip((sigmoid(outputs) + sigmoid(predict(second_opinion, evidence))) / 2, 1e-6, 1 - 1e-6)
-            outputs = np.log(chances / (1 - chances))
+            chances = (sigmoid(outputs) + sigmoid(predict(second_opinion, evidence))) / 2
+            outputs = logit(np.clip(chances, 1e-6, 1 - 1e-6))
         boundary = self.delivery.adjust(outputs[:, BOUNDARY])
         boundary[0] = -20
         return boundary, outputs[:, NON_STORY]

@@ -131,3 +131,7 @@ def _draw_batch(
 
 def sigmoid(log_odds: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
+def logit(chances: Floats | float) -> Floats:
+    return np.log(np.divide(chances, 1 - chances))

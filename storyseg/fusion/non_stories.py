@@ -18,14 +18,13 @@ def find_fixtures(evidence: Floats, times: Floats) -> list[tuple[int, int]]:
     if whole_program[0] > 0.5 or not flags.any():  # if most repeats, it is aired again
         return []
     flags[1:-1] |= flags[:-2] & flags[2:]
-    return [
-        (first, last)
-        for first, last in _runs(flags)
-        for sentences, seconds in [MIN_SIGN_OFF if last == len(flags) else MIN_FIXTURE]
-        if last - first >= sentences
-        and seconds <= times[last] - times[first] <= MAX_FIXTURE_SECONDS
-        and repeated[first:last].mean() > 0.65
-    ]
+    fixtures = []
+    for first, last in _runs(flags):
+        sentences, seconds = MIN_SIGN_OFF if last == len(flags) else MIN_FIXTURE
+        right_length = last - first >= sentences and seconds <= times[last] - times[first] <= MAX_FIXTURE_SECONDS
+        if right_length and repeated[first:last].mean() > 0.65:
+            fixtures.append((first, last))
+    return fixtures
 
 
 def mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:
