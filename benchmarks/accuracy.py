@@ -11,7 +11,7 @@ import corpora
 import peers
 
 from storyseg.evaluation import Scores, evaluate
-from storyseg.model import Model
+from storyseg.fitting.model import Model
 from storyseg.program import Program
 from storyseg.settings import METHODS, Settings
 

@@ -12,15 +12,15 @@ os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL
 
 import msgspec
 
-from storyseg.document import analyse
+from storyseg.analysis.document import analyse
 from storyseg.evaluation import Place
-from storyseg.fitting import fit_model
-from storyseg.model import Model
+from storyseg.fitting.fit import fit_model
+from storyseg.fitting.model import Model
+from storyseg.fitting.statistics import Statistics
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions, read_paths
 from storyseg.readers.labels import read_labels
 from storyseg.settings import Settings
-from storyseg.statistics import Statistics
 from storyseg.stories import segment_document
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpora"

@@ -8,11 +8,11 @@ from benchmarks import corpora  # isort: skip  (first, since it pins numpy to on
 import msgspec
 import numpy as np
 
-from storyseg.document import analyse
+from storyseg.analysis.document import analyse
 from storyseg.evaluation import evaluate, judge
-from storyseg.fusion import learning, network, starter
-from storyseg.fusion.evidence import COLUMNS, WIDTH
-from storyseg.model import Model
+from storyseg.fitting.model import Model
+from storyseg.methods.fused import learning, network, starter
+from storyseg.methods.fused.evidence import COLUMNS, WIDTH
 from storyseg.program import Program
 from storyseg.settings import Settings
 from storyseg.stories import segment_document
@@ -105,9 +105,9 @@ def evidence() -> None:
 
         with (
             mock.patch.object(learning, "make_case", masked_case),
-            mock.patch("storyseg.methods.fused.make_case", masked_case),
+            mock.patch("storyseg.methods.fused.method.make_case", masked_case),
             mock.patch.object(learning, "cue_scores", lambda *given, kind=kind: add_cues(*given) * (kind != "cues")),
-            mock.patch("storyseg.methods.fused.train", from_nothing),
+            mock.patch("storyseg.methods.fused.method.train", from_nothing),
         ):
             corpora.print_row(kind, *(fitted_on(train, programs, True) for train, programs in splits))
 

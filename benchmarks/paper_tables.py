@@ -4,11 +4,11 @@ import argparse
 
 import corpora
 
-from storyseg.document import analyse
-from storyseg.endpoints import SIDES
+from storyseg.analysis.document import analyse
+from storyseg.chains.endpoints import SIDES
 from storyseg.evaluation import evaluate
-from storyseg.groups import Group, groups_of
-from storyseg.model import Model
+from storyseg.fitting.groups import Group, groups_of
+from storyseg.fitting.model import Model
 from storyseg.program import Program
 from storyseg.settings import DISTRIBUTIONS, Settings
 

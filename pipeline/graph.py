@@ -12,7 +12,7 @@ import apache_beam as beam
 
 from pipeline.job import Job
 from pipeline.stages import assign, fit, plan_stage, read, run_task, segment
-from storyseg.statistics import Statistics
+from storyseg.fitting.statistics import Statistics
 from transforms.fitting import StatisticsFn
 from transforms.tasks import Barrier, Mapper, Spread
 

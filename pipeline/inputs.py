@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from pipeline.arguments import read_options
+from pipeline.cli.arguments import read_options
 from pipeline.progress import say
-from pipeline.storage import Storage, canonical, is_url
 from storyseg import readers
-from storyseg.destination import written_files
 from storyseg.errors import StorysegError, UnusableInputError, UsageError
+from storyseg.output.destination import written_files
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import match_files
 from storyseg.results import is_output_file
+from storyseg.storage import Storage, canonical, is_url
 
 if TYPE_CHECKING:
     from storyseg.readers.labels import Labels
@@ -100,7 +100,7 @@ def _local_file(path: str) -> InputFile:
     return InputFile(source, status.st_size, stamp, None if source == path else raw)
 
 
-def load_labels(args: argparse.Namespace, listing: Listing) -> "Labels | None":
+def load_labels(args: argparse.Namespace, listing: Listing) -> Labels | None:
     if not args.labels:
         return None
     from storyseg.readers.labels import read_labels
@@ -113,7 +113,7 @@ def load_labels(args: argparse.Namespace, listing: Listing) -> "Labels | None":
     return labels.for_files([file.source for file in listing.files])
 
 
-def warn_of_unused_labels(labels: "Labels | None", used: Iterable[str]) -> None:
+def warn_of_unused_labels(labels: Labels | None, used: Iterable[str]) -> None:
     if labels is not None and (unused := labels.unmatched(set(used))):
         say(f"warning: labels match no program in the input: {', '.join(unused[:5])} ({len(unused)} in all)")
 
@@ -123,7 +123,7 @@ class Reader(msgspec.Struct):
 
     storage: Storage
     options: ReadOptions
-    labels: "Labels | None" = None
+    labels: Labels | None = None
     labels_used: list[str] = []
     unopened: list[str] = []  # worth another try even if they do not change
 
@@ -135,7 +135,7 @@ class Reader(msgspec.Struct):
         except OSError as error:
             self.unopened.append(file.source)
             yield Rejection.unreadable(file.source, error)
-        except (MemoryError, ImportError, StorysegError):
+        except MemoryError, ImportError, StorysegError:
             raise
         except Exception as error:  # a fault of ours must not cost the other files their results
             yield Rejection(file.source, None, None, f"storyseg failed on this file: {error!r}")

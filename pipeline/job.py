@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from pipeline.inputs import InputFile
-from pipeline.storage import Storage
 from storyseg.errors import StorysegError
 from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
+from storyseg.storage import Storage
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         return {stage: done / max(total, 1) for stage, (total, done) in weights.items()}
 
 
-def divide(items: Sequence[T], weigh: Callable[[T], int], workers: int) -> Iterator[list[T]]:
+def divide[T](items: Sequence[T], weigh: Callable[[T], int], workers: int) -> Iterator[list[T]]:
     """Runs of items that shrink as the work runs out: few tasks, yet no worker is left alone with a long one."""
     remaining = sum(map(weigh, items))
     group: list[T] = []

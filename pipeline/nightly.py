@@ -12,19 +12,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import storyseg
-from pipeline import summary
-from pipeline.catalog import Catalog, write_parquet
-from pipeline.folder import OutputFolder, to_json
+from pipeline.folder import summary
+from pipeline.folder.catalog import Catalog, write_parquet
+from pipeline.folder.publishing import OutputFolder, to_json
+from pipeline.folder.saved_model import Choice
 from pipeline.inputs import InputFile, Listing, Reader
 from pipeline.job import Job
-from pipeline.models import Choice
 from pipeline.progress import count, say
 from pipeline.runners import Runner
 from pipeline.settling import Settlement, files_to_read, place
 from pipeline.stages import assign, read, segment
 from pipeline.stages.assign import Assignment
 from pipeline.stages.segment import Segmented
-from storyseg.model import Model
+from storyseg.fitting.model import Model
+from storyseg.output.tables import SCHEMAS, rejected_table
 from storyseg.readers import ReadOptions
 from storyseg.results import (
     FORMAT_VERSION,
@@ -35,7 +36,6 @@ from storyseg.results import (
     summary_file,
     table_file,
 )
-from storyseg.tables import SCHEMAS, rejected_table
 
 
 @dataclass

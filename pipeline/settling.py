@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from pipeline.catalog import Catalog, Copy, among
+from pipeline.folder.catalog import Catalog, Copy, among
 from pipeline.inputs import InputFile
 from storyseg.program import Rejection, location
 

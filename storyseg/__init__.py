@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from storyseg.api import evaluate, fit, load_model, save_model, segment
     from storyseg.errors import ModelError, StorysegError, UnusableInputError, UsageError
     from storyseg.evaluation import Evaluation
-    from storyseg.model import Model
+    from storyseg.fitting.model import Model
     from storyseg.program import Program, Rejection, Utterance
     from storyseg.readers.options import ReadOptions
     from storyseg.results import Results

@@ -20,7 +20,7 @@ def prefer_our_packages() -> None:
 
 def main() -> None:
     prefer_our_packages()
-    import_module("pipeline.cli").console()
+    import_module("pipeline.cli.main").console()
 
 
 if __name__ == "__main__":

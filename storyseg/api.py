@@ -10,17 +10,17 @@ from typing import Any
 import msgspec
 
 from storyseg import evaluation
-from storyseg.document import Document, analyse, pack, unpack
+from storyseg.analysis.document import Document, analyse, pack, unpack
 from storyseg.errors import ModelError, UnusableInputError, UsageError
 from storyseg.evaluation import Evaluation, Place
-from storyseg.fitting import fit_model
-from storyseg.model import Model, check_replaceable
+from storyseg.fitting.fit import fit_model
+from storyseg.fitting.model import Model, check_replaceable
+from storyseg.fitting.statistics import Statistics
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
-from storyseg.statistics import Statistics
 from storyseg.stories import Story, segment_document
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from storyseg.analysis.matching import TOLERANCE_SECONDS, match_closely
 from storyseg.errors import UnusableInputError, UsageError
-from storyseg.matching import TOLERANCE_SECONDS, match_closely
 from storyseg.program import Program
 from storyseg.results import Results
 

@@ -44,7 +44,7 @@ class Rejection(msgspec.Struct):
         return f"{location(self.source, self.line)}: {self.reason}"
 
     @classmethod
-    def unreadable(cls, source: str, error: OSError) -> "Rejection":
+    def unreadable(cls, source: str, error: OSError) -> Rejection:
         return cls(source, None, None, f"cannot be read: {error.strerror or error}")
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pyarrow.dataset
     import pyarrow.fs
 
-    from storyseg.model import Model
+    from storyseg.fitting.model import Model
 
 FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
@@ -67,7 +67,7 @@ def parse_manifest(data: bytes, folder: str) -> Manifest:
         if version > FORMAT_VERSION:
             raise StorysegError(f"{folder} has format version {version}, from a newer release: upgrade storyseg")
         return msgspec.json.decode(data, type=Manifest)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise StorysegError(f"{folder}/{MANIFEST} is damaged, or was not written by storyseg") from None
 
 
@@ -79,10 +79,10 @@ class Results:
         self._files, self._root = _file_system(self.folder)
         try:
             self.manifest = parse_manifest(self._read(MANIFEST), self.folder)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise UsageError(f"{self.folder} is not an output folder of storyseg segment") from None
 
-    def dataset(self, table: str) -> "pyarrow.dataset.Dataset":
+    def dataset(self, table: str) -> pyarrow.dataset.Dataset:
         """The files of a table that the manifest lists."""
         import pyarrow.dataset
 
@@ -91,9 +91,9 @@ class Results:
         paths = [f"{self._root}/{name}" for name in self.manifest.tables[table]]
         return pyarrow.dataset.dataset(paths, filesystem=self._files, format="parquet")
 
-    def model(self, model_id: str | None = None) -> "Model":
+    def model(self, model_id: str | None = None) -> Model:
         """The model that some rows refer to, or by default the one that the next run uses."""
-        from storyseg.model import Model
+        from storyseg.fitting.model import Model
 
         if model_id is None and self.manifest.model is not None:
             model_id = self.manifest.model.model_id
@@ -110,7 +110,7 @@ class Results:
             return stream.read()
 
 
-def _file_system(folder: str) -> tuple["pyarrow.fs.FileSystem", str]:
+def _file_system(folder: str) -> tuple[pyarrow.fs.FileSystem, str]:
     import pyarrow.fs
 
     if "://" not in folder:

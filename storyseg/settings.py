@@ -6,7 +6,17 @@ import msgspec
 
 from storyseg.errors import UsageError
 
-METHODS = ("fused", "chains", "stokes", "pause", "noun-link", "boc-choi", "induced-ngrams", "streamsage")
+# The module in `storyseg.methods` that defines each as `METHOD`.
+METHODS = {
+    "fused": "fused.method",
+    "chains": "chains",
+    "stokes": "stokes",
+    "pause": "pause",
+    "noun-link": "streamsage.noun_link",
+    "boc-choi": "streamsage.boc_choi",
+    "induced-ngrams": "streamsage.induced_ngrams",
+    "streamsage": "streamsage.combination",
+}
 LANGUAGES = ("zh", "en")
 TOKENIZERS = ("rjieba", "jieba")
 DISTRIBUTIONS = ("half-normal", "exponential", "pareto", "gamma", "weibull", "log-normal")

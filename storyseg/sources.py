@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from storyseg import readers
-from storyseg.destination import written_files
 from storyseg.errors import UnusableInputError, UsageError
+from storyseg.output.destination import written_files
 from storyseg.program import Program, Rejection, Utterance, location
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import find_files

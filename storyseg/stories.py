@@ -9,11 +9,11 @@ import msgspec
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from storyseg.analysis.document import Document
 from storyseg.arrays import Floats
-from storyseg.document import Document
-from storyseg.key_terms import name_stories
-from storyseg.methods import get_method
-from storyseg.model import Model
+from storyseg.feed.key_terms import name_stories
+from storyseg.fitting.method import get_method
+from storyseg.fitting.model import Model
 
 OPENING_CHARACTERS = 40
 _thread_pools = cache(ThreadpoolController)
@@ -83,6 +83,7 @@ def segment_document(document: Document, model: Model) -> SegmentedProgram:
         titles,
         key_terms,
         texts,
+        strict=False,
     )
     return SegmentedProgram(document, model.model_id, found.scores, text_offsets, list(stories))
 

@@ -23,7 +23,7 @@ settings.load_profile("repeatable")
 @pytest.fixture
 def command(capsys):
     """Runs the command in this process, which is quicker than `tests.support.start`."""
-    from pipeline.cli import main
+    from pipeline.cli.main import main
 
     def run(*arguments):
         capsys.readouterr()
@@ -39,7 +39,7 @@ def command(capsys):
 @pytest.fixture(scope="session")
 def chains_model(tmp_path_factory):
     """A model file, fitted on invented newscasts."""
-    from pipeline.cli import main
+    from pipeline.cli.main import main
 
     folder = tmp_path_factory.mktemp("model")
     shard = write_shard(folder / "train.jsonl", [newscast(f"train-{number}") for number in range(20)])

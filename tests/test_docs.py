@@ -14,8 +14,8 @@ import sys
 
 import pytest
 
-from pipeline.cli import _parse
-from storyseg.tables import SCHEMAS
+from pipeline.cli.main import _parse
+from storyseg.output.tables import SCHEMAS
 from tests.support import EXAMPLE, ROOT, manifest
 
 PAGES = sorted(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.document import Document, analyse
+from storyseg.analysis.document import Document, analyse
 from storyseg.program import Program, Utterance
 from storyseg.settings import Settings
 
@@ -26,7 +26,7 @@ class Piece(NamedTuple):
         text = "".join(line for sentence in self.sentences for line in sentence)
         return len(text) / (18 if text[:40].isascii() else 5.5)
 
-    def cut_to(self, seconds: float) -> "Piece":
+    def cut_to(self, seconds: float) -> Piece:
         ends = list(accumulate(Piece([sentence]).seconds for sentence in self.sentences))
         return Piece(self.sentences[: 1 + np.searchsorted(ends, seconds)], self.non_story)
 

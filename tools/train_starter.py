@@ -11,15 +11,15 @@ from benchmarks.corpora import SPLITS, load  # isort: skip  (first, since it pin
 import msgspec
 import numpy as np
 
-from storyseg.background import Background
-from storyseg.chain_score import BUILT_IN
-from storyseg.fusion import granularity
-from storyseg.fusion.decoding import Lengths, calibrate, infer_spread
-from storyseg.fusion.evidence import COLUMNS, WIDTH
-from storyseg.fusion.learning import MIN_CUE_PROGRAMS, SELF_TRAINING_ROUNDS, Case, make_lesson, teach_cues
-from storyseg.fusion.network import Example, Network, Schedule, new_network, train
-from storyseg.fusion.usage import learn_usage
-from storyseg.model import encode_array
+from storyseg.chains.score import BUILT_IN
+from storyseg.fitting.background import Background
+from storyseg.fitting.model import encode_array
+from storyseg.methods.fused import granularity
+from storyseg.methods.fused.decoding import Lengths, calibrate, infer_spread
+from storyseg.methods.fused.evidence import COLUMNS, WIDTH
+from storyseg.methods.fused.learning import MIN_CUE_PROGRAMS, SELF_TRAINING_ROUNDS, Case, make_lesson, teach_cues
+from storyseg.methods.fused.network import Example, Network, Schedule, new_network, train
+from storyseg.methods.fused.vocabulary import learn_usage
 from tools import simulation
 
 SHIPPED = Path(__file__).resolve().parents[1] / "storyseg" / "fusion" / "starter.json"

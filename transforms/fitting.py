@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import apache_beam as beam
 
-from storyseg.document import Document
-from storyseg.fitting import fit_model
+from storyseg.analysis.document import Document
+from storyseg.fitting.fit import fit_model
+from storyseg.fitting.statistics import Statistics
 from storyseg.program import Rejection
 from storyseg.settings import Settings
-from storyseg.statistics import Statistics
 
 
 class StatisticsFn(beam.CombineFn):

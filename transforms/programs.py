@@ -7,9 +7,9 @@ from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
 from storyseg import readers
-from storyseg.document import Document, analyse
+from storyseg.analysis.document import Document, analyse
 from storyseg.errors import UnusableInputError
-from storyseg.model import Model
+from storyseg.fitting.model import Model
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.settings import Settings

@@ -30,6 +30,6 @@ def choose(args: argparse.Namespace) -> Runner:
 
     try:
         create_runner(args.runner)
-    except (ValueError, ImportError):
+    except ValueError, ImportError:
         raise UsageError(f"unknown runner {args.runner!r}: use local, dask, dataflow or a Beam runner") from None
     return Runner(args)

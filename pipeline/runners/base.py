@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.job import Job
 from pipeline.progress import say, showing
-from pipeline.storage import is_url
 from storyseg.errors import StorysegError, UsageError
+from storyseg.storage import is_url
 
 if TYPE_CHECKING:
     from apache_beam import Pipeline
@@ -46,7 +46,7 @@ class Runner:
         say("the job was built and not run")
         return 0
 
-    def pipeline(self, job: Job, runner: Any, mapper: "Mapper | None" = None, **options: Any) -> "Pipeline":
+    def pipeline(self, job: Job, runner: Any, mapper: Mapper | None = None, **options: Any) -> Pipeline:
         import apache_beam as beam
         from apache_beam.options.pipeline_options import PipelineOptions
 

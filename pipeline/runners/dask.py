@@ -8,8 +8,8 @@ import storyseg
 from pipeline.job import Job
 from pipeline.progress import say, showing
 from pipeline.runners.base import Runner
-from pipeline.storage import is_url
 from storyseg.errors import StorysegError, UsageError
+from storyseg.storage import is_url
 
 
 class DaskRunner(Runner):

@@ -16,9 +16,9 @@ import storyseg
 from pipeline.job import Job
 from pipeline.progress import say, showing
 from pipeline.runners.base import Runner
-from pipeline.storage import Storage, is_url
 from storyseg.errors import StorysegError, UsageError
 from storyseg.results import PRIVATE
+from storyseg.storage import Storage, is_url
 
 _RECORD = f"{PRIVATE}/dataflow-job.json"
 _PACKAGES = ("pipeline", "storyseg", "transforms")

@@ -25,8 +25,8 @@ from pipeline.job import SMALLEST_TASK, Job
 from pipeline.progress import showing
 from pipeline.runners.base import Runner
 from pipeline.stages.segment import warm_up
-from pipeline.storage import is_url
 from storyseg.errors import StorysegError
+from storyseg.storage import is_url
 
 # Together they take longer to import than the rest of Beam.
 _CONNECTORS = (

@@ -9,7 +9,7 @@ from collections import defaultdict
 import msgspec
 import pyarrow.compute as pc
 
-from pipeline.catalog import Catalog, Copy, among
+from pipeline.folder.catalog import Catalog, Copy, among
 from pipeline.job import SMALLEST_TASK, Job, divide
 from pipeline.settling import Settlement, place, settle
 from pipeline.stages import read

@@ -10,12 +10,12 @@ import msgspec
 from pipeline.job import Job
 from pipeline.stages import read
 from pipeline.stages.assign import Part
-from storyseg.document import Document, analyse, pack, unpack
+from storyseg.analysis.document import Document, analyse, pack, unpack
 from storyseg.errors import StorysegError, UnusableInputError
-from storyseg.fitting import fit_model
+from storyseg.fitting.fit import fit_model
+from storyseg.fitting.statistics import Statistics
 from storyseg.program import Rejection
 from storyseg.settings import Settings
-from storyseg.statistics import Statistics
 
 T = TypeVar("T")
 Failures = dict[str, str]  # the reason for each program id
@@ -26,13 +26,13 @@ class Analysed(msgspec.Struct):
     failures: Failures = {}
 
 
-def attempt(failures: Failures, program_id: str, step: Callable[..., T], *arguments: object) -> T | None:
+def attempt[T](failures: Failures, program_id: str, step: Callable[..., T], *arguments: object) -> T | None:
     """One program's failure, even from a fault of ours, must not cost the others their results."""
     try:
         return step(*arguments)
     except UnusableInputError as error:
         failures[program_id] = str(error)
-    except (OSError, MemoryError, ImportError, StorysegError):
+    except OSError, MemoryError, ImportError, StorysegError:
         raise
     except Exception as error:
         failures[program_id] = f"storyseg failed on this program: {error!r}"

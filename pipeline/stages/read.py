@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from pipeline.catalog import Copy
+from pipeline.folder.catalog import Copy
 from pipeline.inputs import InputFile, Reader
 from pipeline.job import Job, divide
 from storyseg.program import Program, Rejection

@@ -9,19 +9,19 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.catalog import among, read_parquet, write_parquet
+from pipeline.folder.catalog import among, read_parquet, write_parquet
 from pipeline.inputs import InputFile, Reader
 from pipeline.job import SMALLEST_TASK, Job
 from pipeline.stages import fit
 from pipeline.stages.assign import Part
-from pipeline.storage import is_url
-from storyseg.document import analyse
-from storyseg.model import Model
+from storyseg.analysis.document import analyse
+from storyseg.fitting.model import Model
+from storyseg.output.tables import SCHEMAS, result_tables
 from storyseg.program import Program
 from storyseg.results import PROGRAM_TABLES, table_file
 from storyseg.settings import Settings
+from storyseg.storage import is_url
 from storyseg.stories import segment_document
-from storyseg.tables import SCHEMAS, result_tables
 
 _BATCH = 64  # programs held as Python objects at once
 _WARM_UP_UTTERANCES = 50

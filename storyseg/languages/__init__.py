@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from storyseg.arrays import Floats, Ints
 from storyseg.errors import UnusableInputError
+from storyseg.languages.text import Units
 from storyseg.settings import LANGUAGES, Settings
-from storyseg.text import Units
 
 _MODULES = {"zh": "chinese", "en": "english"}
 

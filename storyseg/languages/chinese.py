@@ -14,8 +14,8 @@ from storyseg import languages
 from storyseg.arrays import Floats, Ints, compiled, copies
 from storyseg.languages import Language, Terms
 from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
+from storyseg.languages.text import DIGIT, HAN, HAN_FIRST, HAN_LAST, Units, unfold
 from storyseg.settings import Settings
-from storyseg.text import DIGIT, HAN, HAN_FIRST, HAN_LAST, Units, unfold
 
 CHARACTERS_PER_SECOND = 5
 MAX_UNKNOWN_WORD = 4

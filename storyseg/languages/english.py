@@ -14,8 +14,8 @@ from storyseg import languages
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.languages import Language, Terms
 from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
+from storyseg.languages.text import Units, unfold, unit_ids
 from storyseg.settings import Settings
-from storyseg.text import Units, unfold, unit_ids
 
 WORDS_PER_SECOND = 3.3
 STEM_LETTERS = 5

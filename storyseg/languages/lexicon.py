@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from storyseg.arrays import Ints
-from storyseg.text import fold, unfold
+from storyseg.languages.text import fold, unfold
 
 _SLOTS = 1 << 20
 _DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d+))?(?:\s+([a-zA-Z]{1,3}))?")

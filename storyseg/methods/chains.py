@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from storyseg.analysis.document import Document
+from storyseg.analysis.peaks import pooled_f1, ranked_peaks
 from storyseg.arrays import Floats, Ints
-from storyseg.background import Background
-from storyseg.chain_score import fit_chains, guess_boundaries, normalised_score
-from storyseg.document import Document
-from storyseg.methods import Method, Parameters, Segmentation, Training
-from storyseg.peaks import pooled_f1, ranked_peaks
+from storyseg.chains.score import fit_chains, guess_boundaries, normalised_score
+from storyseg.fitting.background import Background
+from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.settings import Settings
 
 BUILT_IN_STORY_SECONDS = 90.0

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from storyseg.background import Background
-from storyseg.document import Document
-from storyseg.methods import Method, Parameters, Segmentation, Training
-from storyseg.peaks import pooled_f1
+from storyseg.analysis.document import Document
+from storyseg.analysis.peaks import pooled_f1
+from storyseg.fitting.background import Background
+from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.settings import Settings
 
 BUILT_IN_SECONDS = 1.5

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from storyseg.analysis.document import Document
+from storyseg.analysis.peaks import ranked_peaks
 from storyseg.arrays import Floats, Ints
-from storyseg.background import Background
-from storyseg.chains import form_chains
-from storyseg.document import Document
-from storyseg.methods import Method, Parameters, Segmentation, Training
-from storyseg.peaks import ranked_peaks
+from storyseg.chains.links import form_chains
+from storyseg.fitting.background import Background
+from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.settings import Settings
 
 # Fixed by hand, which is the paper's complaint against this scheme.
@@ -29,7 +29,7 @@ def fit(training: Training) -> Parameters:
 
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
     strength = boundary_strength(document, parameters["distance"])
-    threshold = strength.sum() / max(1, np.count_nonzero(strength))
+    threshold = strength.sum() / max(1, int(np.count_nonzero(strength)))
     peaks = ranked_peaks(strength)
     boundaries = _strongest_apart(document.times, peaks[strength[peaks] > threshold])
     return Segmentation(strength, boundaries, 1 - threshold / 2 / strength[boundaries])

@@ -48,7 +48,7 @@ def _parse_date(written: str, order: str | None) -> datetime:
             {parser.parse(text, default=default, dayfirst=first, tzinfos=_named_zone) for first in day_first}
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         ]
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         readings = []
     if not readings or readings[0] != readings[1]:
         raise _not_a_date(written)

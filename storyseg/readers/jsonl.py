@@ -100,7 +100,7 @@ def _read_line(line: bytes, number: int, file: InputFile, encoding: str) -> Prog
             limits.enforce(line.count(b","), limits.JSON_VALUES, "values in a line")
         try:
             record = _decode_record(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             # Python's parser says where the fault is, and reads the NaN that Python writes.
             value = json.loads(line.decode(), strict=False)
             if isinstance(value, dict) and isinstance(value.get("program_id"), str | int):

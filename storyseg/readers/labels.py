@@ -43,13 +43,13 @@ class Labels:
     by_name: dict[str, list[Label]]
     sources: set[str] = field(default_factory=set)
 
-    def merge(self, other: "Labels") -> "Labels":
+    def merge(self, other: Labels) -> Labels:
         """Add the labels of another file. For a program in both, the other file's stand."""
         self.by_name |= other.by_name
         self.sources |= other.sources
         return self
 
-    def for_files(self, sources: Iterable[str]) -> "Labels":
+    def for_files(self, sources: Iterable[str]) -> Labels:
         """Check that no name could stand for more than one of the input files."""
         first_named: dict[str, str] = {}
         for source in sorted(set(sources) - self.sources):

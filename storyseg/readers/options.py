@@ -27,7 +27,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             try:
                 codecs.lookup(self.encoding)
                 "".encode(self.encoding)  # refuses codecs that are not for text, such as zip
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise UsageError(f"unknown encoding {self.encoding!r}: try utf-8, gb18030, big5 or utf-16") from None
         if self.series is not None and self.series_from_path is not None:
             raise UsageError("name the series or take it from the path, not both")

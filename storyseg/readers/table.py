@@ -161,7 +161,7 @@ def _metadata(cell: object) -> Any:
     """CSV can only hold an object as JSON text."""
     try:
         value = msgspec.json.decode(cell) if isinstance(cell, str) and cell.startswith(("{", "[")) else _as_json(cell)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return cell
     fields.check_nesting(value)
     return value

@@ -168,6 +168,6 @@ def _time_units(root: dict[str, str]) -> dict[str, float]:
         numerator, denominator = re.split(r"[\s:]+", root.get("frameRateMultiplier", "1 1").strip())
         frame = float(denominator) / float(numerator) / float(root.get("frameRate", 30))
         tick = 1 / float(root["tickRate"]) if "tickRate" in root else frame if "frameRate" in root else 1.0
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise UnusableInputError("the frame rate or tick rate is not a positive number") from None
     return {"h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001, "f": frame, "t": tick}

@@ -48,7 +48,7 @@ class Scale:
 
 def line(x: Floats, y: Floats) -> str:
     """The `points` of a polyline."""
-    return " ".join(map("{},{}".format, x.tolist(), y.tolist()))
+    return " ".join(map("{},{}".format, x.tolist(), y.tolist(), strict=False))
 
 
 def bars(x: Scale, y: Scale, edges: Floats, heights: Floats) -> list[tuple[float, float, float, float]]:

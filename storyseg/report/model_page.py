@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from storyseg.arrays import running_total
-from storyseg.chain_score import ChainFit
-from storyseg.distributions import density
-from storyseg.endpoints import BIN_EDGES, DISTANCES, SIDES
-from storyseg.model import Model
+from storyseg.chains.distributions import density
+from storyseg.chains.endpoints import BIN_EDGES, DISTANCES, SIDES
+from storyseg.chains.score import ChainFit
+from storyseg.fitting.model import Model
 from storyseg.report.charts import Scale, bars, line
 
 BARS, CURVE_POINTS = 40, 120

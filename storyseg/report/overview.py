@@ -42,4 +42,4 @@ def _histogram(seconds: Floats) -> dict[str, Any]:
     edges = np.arange(reach // width + 2) * width
     counts, _ = np.histogram(seconds.clip(0, edges[-1]), edges)
     x, y = Scale(0, edges[-1], 56, 505), Scale(0, counts.max() * 1.05, 190, 10)
-    return {"x": x, "y": y, "bars": bars(x, y, edges, counts)}
+    return {"x": x, "y": y, "bars": bars(x, y, edges, counts.astype(np.float64))}

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from storyseg.analysis.document import Document, analyse
 from storyseg.arrays import Floats, Ints
-from storyseg.chain_score import BUILT_IN
-from storyseg.chains import Chains, form_chains, sort_by_term
-from storyseg.document import Document, analyse
+from storyseg.chains.links import Chains, form_chains, sort_by_term
+from storyseg.chains.score import BUILT_IN
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.evaluation import Judgement, Place, judge
-from storyseg.model import Model
+from storyseg.fitting.model import Model
+from storyseg.output.tables import restore_program
 from storyseg.program import Program
 from storyseg.report.charts import Scale, line
 from storyseg.report.reading import ProgramRows, Row
-from storyseg.tables import restore_program
 
 WIDTH, WIDTH_FOR_A_STORY, MARGIN = 1120, 20, 44
 CURVE_TOP, CURVE_BOTTOM = 22, 122
@@ -127,7 +127,7 @@ def _curve(at: Floats, scores: Floats) -> dict[str, Any]:
     """Gap 0 is no candidate, so its score is left out."""
     shown = np.isfinite(scores) & (np.arange(len(scores)) > 0)
     at, scores = at[shown], scores[shown]
-    low, high = (scores.min(), scores.max()) if len(scores) else (0, 0)
+    low, high = (float(scores.min()), float(scores.max())) if len(scores) else (0, 0)
     if low >= 0 and 0.5 < high <= 1:  # probabilities
         low, high = 0, 1
     y = Scale(low, high if high > low else low + 1, CURVE_BOTTOM, CURVE_TOP)

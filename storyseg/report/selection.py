@@ -35,7 +35,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
         if self.order not in ORDERS:
             raise UsageError(f"unknown order {self.order!r}: choose from {', '.join(ORDERS)}")
 
-    def choose(self, programs: "pa.Table", preferred: Collection[str] = ()) -> "pa.Table":
+    def choose(self, programs: pa.Table, preferred: Collection[str] = ()) -> pa.Table:
         """The chosen rows of `programs`, in order. Where the limit bites, the preferred ids are kept first."""
         import pyarrow as pa
         import pyarrow.compute as pc
@@ -47,7 +47,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
         others = pc.invert(pc.is_in(ranked["program_id"], pa.array(list(preferred), pa.string())))
         return ranked.take(pc.sort_indices(others)[: self.limit].sort())
 
-    def _filter(self, programs: "pa.Table") -> "pa.Table":
+    def _filter(self, programs: pa.Table) -> pa.Table:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -69,7 +69,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
             programs = programs.filter(day <= self.until.isoformat())
         return programs
 
-    def _sort(self, programs: "pa.Table") -> "pa.Table":
+    def _sort(self, programs: pa.Table) -> pa.Table:
         import pyarrow as pa
         import pyarrow.compute as pc
 

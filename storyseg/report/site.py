@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from storyseg.destination import Destination, file_stem, short_name
 from storyseg.errors import UsageError
+from storyseg.output.destination import Destination, file_stem, short_name
 from storyseg.program import Program
 from storyseg.report.charts import clock
 from storyseg.report.model_page import model_groups

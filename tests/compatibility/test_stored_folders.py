@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 import storyseg
-from storyseg import model, results
+from storyseg import results
+from storyseg.fitting import model
 from tests.support import EXAMPLE, last_changes, manifest, newscast, rows, summary, write_shard
 
 STORED = sorted(Path(__file__).parent.glob("format-*"))

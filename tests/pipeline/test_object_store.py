@@ -11,9 +11,9 @@ from pathlib import Path
 import boto3
 import pytest
 
-from pipeline import lock
-from pipeline.storage import Storage
+from pipeline.folder import lock
 from storyseg.results import Results
+from storyseg.storage import Storage
 from tests.support import BIN, free_port, newscast, rows, start, wait_for, write_shard
 
 

@@ -6,14 +6,14 @@ from itertools import islice
 
 import msgspec
 
-from storyseg.document import analyse
+from storyseg.analysis.document import analyse
 from storyseg.evaluation import evaluate
-from storyseg.fitting import fit_model
-from storyseg.model import Model
+from storyseg.fitting.fit import fit_model
+from storyseg.fitting.model import Model
+from storyseg.fitting.statistics import Statistics
 from storyseg.program import Program, Utterance
 from storyseg.readers import ReadOptions, read_paths
 from storyseg.settings import Settings
-from storyseg.statistics import Statistics
 from storyseg.stories import segment_document
 from tests.support import TOPICS, shared
 

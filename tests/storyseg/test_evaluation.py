@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+from storyseg.analysis.matching import match, match_closely
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.evaluation import evaluate, judge
-from storyseg.matching import match, match_closely
 from storyseg.program import Program, Utterance
 from tests.support import shared
 

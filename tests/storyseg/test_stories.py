@@ -8,9 +8,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from storyseg.output.tables import SCHEMAS, rejected_table, restore_program, result_tables
 from storyseg.program import Program, Rejection, Utterance
 from storyseg.settings import METHODS
-from storyseg.tables import SCHEMAS, rejected_table, restore_program, result_tables
 from tests.storyseg.support import (
     archive_model,
     changed,
@@ -61,7 +61,7 @@ def programs(draw):
         return spoken(texts, seconds=None, language=language)
     ends = starts + chance.choice([0, 2, 6, 50], count)
     speakers = chance.choice([None, "A", "B"], count)
-    return Program("p", list(map(Utterance, texts, starts.tolist(), ends.tolist(), speakers)), language)
+    return Program("p", list(map(Utterance, texts, starts.tolist(), ends.tolist(), speakers, strict=False)), language)
 
 
 def squeezed(texts):

@@ -7,7 +7,7 @@ import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
 
-from storyseg.model import Model
+from storyseg.fitting.model import Model
 from storyseg.readers import read_paths
 from storyseg.settings import Settings
 from tests.support import ROOT, newscast, rows, write_shard

@@ -1,6 +1,6 @@
 import pytest
 
-from storyseg.document import analyse
+from storyseg.analysis.document import analyse
 from storyseg.errors import UnusableInputError
 from storyseg.settings import Settings
 from tests.storyseg.support import analysed, corpus, spoken, texts_of

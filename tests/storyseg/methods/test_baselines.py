@@ -2,10 +2,10 @@
 
 import pytest
 
-from storyseg.chain_score import BUILT_IN
-from storyseg.document import analyse
-from storyseg.fitting import describe
-from storyseg.groups import Group
+from storyseg.analysis.document import analyse
+from storyseg.chains.score import BUILT_IN
+from storyseg.fitting.fit import describe
+from storyseg.fitting.groups import Group
 from storyseg.settings import DISTRIBUTIONS, METHODS
 from tests.storyseg.support import archive_model, changed, corpus, fitted, newscast, scores, spoken, starts, texts_of
 

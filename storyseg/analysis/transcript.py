@@ -1,0 +1,108 @@
+"""A program laid out as one text, with the ways from an offset in it to utterances and times."""
+
+from functools import cached_property
+
+import numpy as np
+
+from storyseg.analysis.repetition import in_loops
+from storyseg.arrays import Floats, Ints, compiled, running_total
+from storyseg.errors import UnusableInputError
+from storyseg.languages import detect_language, get_language
+from storyseg.languages.text import Units, classify, find_units, fold, join_utterances
+from storyseg.program import Program
+
+
+class Transcript:
+    """`units` leaves out a recogniser's loops; `looped_offsets` says where the units left out are."""
+
+    def __init__(self, program: Program, language: str | None) -> None:
+        self.program = program
+        utterances = program.utterances
+        texts = [utterance.text for utterance in utterances]
+        self.text, self.utterance_offsets = join_utterances(texts)
+        if not self.text.strip():
+            raise UnusableInputError("the program has no text")
+        self.codes = fold(self.text)
+        self.classes = classify(self.codes)
+        units = find_units(self.codes, self.classes)
+        self.language = get_language(language) if language else detect_language(self.codes, self.classes, units)
+        looped = in_loops(units.ids)
+        self.looped_offsets = units.offsets[looped]
+        self.units = Units(*(column[~looped] for column in units)) if len(self.looped_offsets) else units
+        self.units_before = np.empty(len(self.text) + 1, np.int64)  # at each offset
+        self.unit_clock = np.zeros(len(self.units.ids) + 1)  # each unit's nominal time, followed by the total
+        _index_units(self.units.offsets, self.language.speaking_time(self.units), self.units_before, self.unit_clock)
+
+        self.timed = utterances[0].start is not None
+        if self.timed:
+            self.utterance_lengths = np.maximum(1, np.fromiter(map(len, texts), np.int64, len(texts)))
+            self.utterance_starts = np.array([utterance.start for utterance in utterances], np.float64)
+            self.utterance_ends = np.fmax(np.array([u.end for u in utterances], np.float64), self.utterance_starts)
+
+    @cached_property
+    def has_clock(self) -> bool:
+        """Whether the times can measure distance. Placeholders, such as all zeros, cannot."""
+        return self.timed and bool(np.ptp(self.utterance_starts) > 0.1 * self.unit_clock[-1])
+
+    def locate(self, offsets: Ints) -> tuple[Ints, Ints]:
+        """The utterance at each offset, and the offset within it."""
+        utterances = np.searchsorted(self.utterance_offsets[:-1], offsets, "right") - 1
+        return utterances, offsets - self.utterance_offsets[utterances]
+
+    def nominal_time(self, offsets: Ints) -> Floats:
+        return self.unit_clock.take(self.units_before.take(offsets))
+
+    def stated_time(self, offsets: Ints, ahead: int = 0) -> Floats:
+        """The input's time `ahead` characters past each offset, spread evenly over the utterance there."""
+        utterances, within = self.locate(offsets)
+        share = np.minimum(1, (within + ahead) / self.utterance_lengths[utterances])
+        return (1 - share) * self.utterance_starts[utterances] + share * self.utterance_ends[utterances]
+
+    def clock_time(self, offsets: Ints) -> Floats:
+        """Seconds since the first utterance, never running backwards: the axis on which distances are measured."""
+        if not self.has_clock:
+            return self.nominal_time(offsets)
+        return np.interp(offsets, *self._clock_knots)
+
+    @cached_property
+    def looped_seconds(self) -> float:
+        """How much of `clock_time` loops take."""
+        if not len(self.looped_offsets):
+            return 0.0
+        offsets = np.sort(np.concatenate((self.units.offsets, self.looped_offsets, [len(self.text)])))
+        return float(np.diff(self.clock_time(offsets))[offsets.searchsorted(self.looped_offsets)].sum())
+
+    @cached_property
+    def silences(self) -> Floats:
+        """The pause before each utterance. It is 0 beside one whose time is out of order."""
+        in_order = self._steady_starts == self.utterance_starts
+        pauses = np.maximum(0, self.utterance_starts[1:] - self.utterance_ends[:-1]) * (in_order[1:] & in_order[:-1])
+        return np.concatenate(([0], pauses))
+
+    @cached_property
+    def _steady_starts(self) -> Floats:
+        """The median of each start and its neighbours: the start itself, unless it is a stray."""
+        starts = self.utterance_starts.copy()
+        before, own, after = starts[:-2], starts[1:-1], starts[2:]
+        starts[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
+        return starts
+
+    @cached_property
+    def _clock_knots(self) -> tuple[Floats, Floats]:
+        lengths = self.utterance_ends - self.utterance_starts
+        steps = np.concatenate((np.maximum(0, self._steady_starts[1:] - self._steady_starts[:-1]), lengths[-1:]))
+        starts = running_total(steps)[:-1]
+        offsets = np.column_stack((self.utterance_offsets[:-1], self.utterance_offsets[1:] - 0.5))
+        return offsets.ravel().astype(np.float64, copy=False), np.column_stack(
+            (starts, starts + np.minimum(steps, lengths))
+        ).ravel()
+
+
+@compiled
+def _index_units(offsets: Ints, seconds: Floats, units_before: Ints, clock: Floats) -> None:
+    unit = 0
+    for offset in range(len(units_before)):
+        units_before[offset] = unit
+        unit += unit < len(offsets) and offsets[unit] == offset
+    for unit in range(len(offsets)):
+        clock[unit + 1] = clock[unit] + seconds[unit]

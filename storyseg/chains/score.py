@@ -1,0 +1,90 @@
+"""The boundary score of Chan, Xie and Meng's section 5.2, and the fit of the parameters that it needs."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from storyseg.analysis.document import Document
+from storyseg.analysis.peaks import moving_average, ranked_peaks
+from storyseg.arrays import Floats, Ints, compiled
+from storyseg.chains.distributions import density, fit_distribution
+from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts
+from storyseg.chains.links import form_chains
+from storyseg.settings import DISTRIBUTIONS
+
+HORIZON_SECONDS = 900  # endpoints further off are left out, so that time grows linearly with a program's length
+AVERAGE_REACH_SECONDS = 60
+CONFIDENT_DEVIATIONS = 0.5
+MIN_ENDPOINTS = 50
+_STEPS_PER_SECOND = 20
+
+ChainFit = dict[str, Any]
+BUILT_IN: ChainFit = {"distance": 90.0, "distribution": "log-normal", "ends": [1.3, 25.0], "starts": [1.5, 15.0]}
+
+
+def fit_chains(counts: EndpointCounts, distribution: str) -> ChainFit:
+    """Choose the chaining distance by link F1, then fit every distribution to the endpoints at that distance."""
+    link_f1 = counts.link_f1()
+    best = int(np.argmax(link_f1))
+    histograms = dict(zip(SIDES, counts.histograms(best), strict=True))
+    if min(histogram.sum() for histogram in histograms.values()) < MIN_ENDPOINTS:
+        return BUILT_IN
+    fits = {
+        name: {
+            side: dict(
+                zip(("parameters", "log_likelihood"), fit_distribution(name, BIN_CENTRES, histogram), strict=True)
+            )
+            for side, histogram in histograms.items()
+        }
+        for name in DISTRIBUTIONS
+    }
+    return {
+        "distance": float(DISTANCES[best]),
+        "distribution": distribution,
+        **{side: fits[distribution][side]["parameters"] for side in SIDES},
+        "fits": fits,
+        "link_f1": link_f1.round(4).tolist(),  # at `endpoints.DISTANCES`
+        "histograms": histograms,  # over `endpoints.BIN_EDGES`
+    }
+
+
+def boundary_score(document: Document, fit: ChainFit) -> Floats:
+    """Equation 6 at each gap: the density of every chain end before it and every chain start after it."""
+    chains = form_chains(document, fit["distance"])
+    times, scores = document.times[:-1], np.zeros(document.size)
+    for side, terms in zip(SIDES, (chains.last, chains.first), strict=True):
+        table = _density_table(fit["distribution"], *fit[side])
+        _add_densities(scores, times, np.sort(document.term_times[terms]), table, side == "starts")
+    return scores
+
+
+def normalised_score(document: Document, fit: ChainFit) -> Floats:
+    """The paper's S_N: the boundary score less its moving average."""
+    scores = boundary_score(document, fit)
+    return scores - moving_average(scores, document.times[:-1], AVERAGE_REACH_SECONDS)
+
+
+def guess_boundaries(document: Document) -> Ints:
+    """The boundaries of which the built-in parameters are confident. They stand in for labels."""
+    scores = normalised_score(document, BUILT_IN)
+    peaks = ranked_peaks(scores)
+    return np.sort(peaks[scores[peaks] > CONFIDENT_DEVIATIONS * scores.std()])
+
+
+@lru_cache(maxsize=64)
+def _density_table(distribution: str, *parameters: float) -> Floats:
+    return density(distribution, parameters, (np.arange(HORIZON_SECONDS * _STEPS_PER_SECOND) + 0.5) / _STEPS_PER_SECOND)
+
+
+@compiled
+def _add_densities(scores: Floats, times: Floats, points: Floats, table: Floats, following: bool) -> None:
+    first, step = 0, 1 if following else -1
+    for gap in range(len(times)):
+        while first < len(points) and points[first] < times[gap]:
+            first += 1
+        point, total = first if following else first - 1, 0.0
+        while 0 <= point < len(points) and abs(points[point] - times[gap]) < HORIZON_SECONDS:
+            total += table[int(abs(points[point] - times[gap]) * _STEPS_PER_SECOND)]
+            point += step
+        scores[gap] += total

@@ -1,0 +1,1 @@
+"""What a topic tracker is fed: key terms, titles and topics."""

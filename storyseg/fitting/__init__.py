@@ -1,0 +1,1 @@
+"""From documents to a model: statistics, the sample, shows and the model file."""

@@ -1,0 +1,150 @@
+"""From the chance of a boundary at each gap to the boundaries to report, each with a calibrated confidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from storyseg.analysis.matching import match_closely
+from storyseg.arrays import Floats, Ints, compiled
+from storyseg.methods.fused.network import logit, sigmoid
+
+MIN_CHANCE = 0.04
+USUAL_F1, USUAL_F1_BOUNDARIES = 0.9, 15  # the F1 assumed, and how many boundaries' worth that belief is
+USUAL_SPREAD, USUAL_SPREAD_STORIES = 0.9, 20  # the spread assumed, and how many stories' worth that belief is
+ONE_STORY_ODDS = 4
+MAX_SKIPPED = 60  # candidates inside one story
+
+
+class Lengths(NamedTuple):
+    """A log-normal distribution of story lengths."""
+
+    mean: float  # seconds
+    spread: float  # the deviation of their logarithm
+
+
+class Candidates(NamedTuple):
+    gaps: Ints
+    edges: Floats  # their times, between the program's start and its end
+    own: Floats  # the log-odds of a boundary at each
+    gathered: Floats  # and of one there or within the tolerance
+
+
+def gather_candidates(chances: Floats, times: Floats, tolerance: float) -> Candidates:
+    """A boundary whose place is uncertain spreads its chance over neighbouring gaps. The likeliest takes it back."""
+    order = np.flatnonzero(chances > MIN_CHANCE)
+    masses = np.zeros(len(chances))
+    _claim(order[np.argsort(-chances[order], kind="stable")], chances.astype(np.float64), times, tolerance, masses)
+    gaps = np.flatnonzero(masses)
+    own, gathered = np.minimum(chances[gaps], 0.999), np.minimum(masses[gaps], 0.9)
+    edges = np.concatenate((times[:1], times[gaps], times[-1:]))
+    return Candidates(gaps, edges, logit(own), logit(gathered))
+
+
+def choose_boundaries(candidates: Candidates, lengths: Lengths, calibration: Floats) -> tuple[Ints, Floats]:
+    """The boundaries, and the chance of each that a true one lies within the tolerance."""
+    confidence = sigmoid(_predictors(candidates, lengths) @ calibration)
+    # Recordings of one story are commoner than independent boundaries would make them.
+    confidence /= 1 + (ONE_STORY_ODDS - 1) * np.prod(1 - confidence)
+    # A boundary raises F1 if its chance of being right is above half of F1, so estimate that first.
+    likely = confidence[confidence > 0.5]
+    f1 = (2 * likely.sum() + USUAL_F1 * USUAL_F1_BOUNDARIES) / (len(likely) + confidence.sum() + USUAL_F1_BOUNDARIES)
+    chosen = confidence > f1 / 2
+    return candidates.gaps[chosen], confidence[chosen]
+
+
+def _predictors(candidates: Candidates, lengths: Lengths) -> Floats:
+    predictors = np.ones((len(candidates.gaps), 4))
+    predictors[:, 0], predictors[:, 1] = candidates.own, candidates.gathered
+    predictors[:, 2] = length_evidence(candidates, lengths)
+    return predictors
+
+
+def length_evidence(candidates: Candidates, lengths: Lengths) -> Floats:
+    """The log-odds that each candidate gains from the lengths of the stories that it makes, over all segmentations."""
+    odds = np.concatenate(([0], np.maximum(candidates.own, candidates.gathered), [0]))
+    before, after = (
+        _sum_paths(direction * candidates.edges[::direction], odds[::direction].copy(), *map(float, lengths))[
+            ::direction
+        ]
+        for direction in (1, -1)
+    )
+    chances = np.clip(np.exp(before + after - odds - before[-1])[1:-1], 1e-6, 1 - 1e-6)
+    return np.clip(logit(chances) - odds[1:-1], -4, 4)
+
+
+def spread_of(lengths: Floats) -> float:
+    logs = np.log(np.maximum(1, lengths))
+    squares = logs.var() * len(logs) if len(logs) else 0
+    return float(np.sqrt((squares + USUAL_SPREAD_STORIES * USUAL_SPREAD**2) / (len(logs) + USUAL_SPREAD_STORIES)))
+
+
+def infer_spread(programs: Sequence[Candidates], mean: float) -> float:
+    """Without labels: the spread of the stories found, which in turn helps to find them."""
+    spread = USUAL_SPREAD
+    for _ in range(4):
+        lengths = [np.empty(0)]
+        for candidates in programs:
+            likely = candidates.gathered + length_evidence(candidates, Lengths(mean, spread)) > 0
+            lengths.append(np.diff(candidates.edges[np.concatenate(([True], likely, [True]))]))
+        spread = spread_of(np.concatenate(lengths))
+    return spread
+
+
+def judge_candidates(candidates: Candidates, lengths: Lengths, true: Floats, tolerance: float) -> Floats:
+    """A row for each plausible candidate, given the true boundaries' times: its predictors, then 1 for a hit."""
+    plausible = candidates.gathered > -1.2
+    pairs = match_closely(true.tolist(), candidates.edges[1:-1][plausible].tolist(), tolerance)
+    hits = np.isin(np.arange(plausible.sum()), [found for _, found in pairs])
+    return np.column_stack((_predictors(candidates, lengths)[plausible], hits))
+
+
+def calibrate(judged: Floats, weights: Floats | float, start: Floats, inertia: float) -> Floats:
+    """Logistic regression on rows from `judge_candidates`, by Newton's method, pulled toward `start`."""
+    predictors, slopes = judged[:, :-1], start
+    for _ in range(30):
+        chances = sigmoid(predictors @ slopes)
+        curvature = predictors.T * (weights * chances * (1 - chances)) @ predictors + inertia * np.eye(len(start))
+        gradient = predictors.T @ (weights * (judged[:, -1] - chances)) - inertia * (slopes - start)
+        slopes = slopes + 0.5 * np.linalg.solve(curvature, gradient)
+    return slopes.round(4)
+
+
+@compiled
+def _claim(order: Ints, unclaimed: Floats, times: Floats, tolerance: float, masses: Floats) -> None:
+    for gap in order:
+        if unclaimed[gap] <= MIN_CHANCE:
+            continue
+        first = last = gap
+        while first > 0 and times[gap] - times[first - 1] <= tolerance:
+            first -= 1
+        while last + 1 < len(unclaimed) and times[last + 1] - times[gap] <= tolerance:
+            last += 1
+        own, nearby, unclaimed[gap] = unclaimed[gap], 1e-9, 0
+        for other in range(first, last + 1):
+            nearby += unclaimed[other]
+        taken = min(1 - own, nearby)
+        for other in range(first, last + 1):
+            unclaimed[other] *= 1 - taken / nearby
+        masses[gap] = own + taken
+
+
+@compiled
+def _sum_paths(edges: Floats, odds: Floats, mean: float, spread: float) -> Floats:
+    """The log of the total weight of all segmentations up to a cut at each edge.
+
+    A story weighs as much as its length is likelier than it would be if boundaries fell independently.
+    """
+    totals, peak = odds.copy(), 0.0
+    centre, scale = np.log(mean) - spread**2 / 2, np.log(mean / spread / np.sqrt(2 * np.pi))
+    for end in range(1, len(edges)):
+        total = 1e-300
+        for start in range(end - 1, max(-1, end - MAX_SKIPPED), -1):
+            if totals[start] > peak - 16:
+                seconds = max(1.0, edges[end] - edges[start])
+                log = np.log(seconds)
+                weight = scale - log - ((log - centre) / spread) ** 2 / 2 + seconds / mean
+                total += np.exp(totals[start] - peak + min(1.0, max(-4.0, weight)))
+        totals[end] += peak + np.log(total)
+        peak = max(peak, totals[end])
+    return totals

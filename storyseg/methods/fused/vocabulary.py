@@ -1,0 +1,134 @@
+"""What an archive teaches without labels: which words mark a topic, word vectors, and which text repeats."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from storyseg.analysis.document import Document
+from storyseg.arrays import Floats, Ints, compiled, owners
+from storyseg.methods.fused.grams import SHINGLE, find_grams
+
+BUCKETS = 1 << 18
+PASSAGE_SECONDS = 40
+TOPICALITY_STEPS = 16  # to a unit of weight, as stored
+UNSEEN_PASSAGES = 20  # assumed to lack each word, or one story alone would make its own words look common
+DIMENSIONS = 48
+MAX_WORDS = 24_000
+MIN_VECTOR_PASSAGES = 400
+MAX_VECTOR_PASSAGES = 24_000
+MIN_REPEATS = 3
+SHINGLE_STRIDE = 4  # one shingle in this many is looked at, chosen by its hash
+
+Usage = dict[str, Any]
+
+
+def learn_usage(documents: Iterable[Document]) -> Usage:
+    counts, carried = np.zeros((2, BUCKETS), np.int64)
+    passages, rows = 0, []
+    days: dict[str, list[Ints]] = defaultdict(list)
+    fingerprints = set()
+    for number, document in enumerate(documents):
+        grams = find_grams(document)
+        fingerprint = np.sort(grams.ids[SHINGLE])[:8].tobytes()
+        if fingerprint in fingerprints:  # aired again
+            continue
+        fingerprints.add(fingerprint)
+        sentence_passages = np.unique(grams.clock[:-1] // PASSAGE_SECONDS, return_inverse=True)[1]
+        keys = (passages + sentence_passages)[owners(grams.bounds)] * BUCKETS
+        pairs = _distinct(keys + (grams.words & BUCKETS - 1))
+        np.add.at(counts, pairs & BUCKETS - 1, 1)
+        np.add.at(carried, _in_both(pairs, pairs + BUCKETS) & BUCKETS - 1, 1)
+        if passages < MAX_VECTOR_PASSAGES:
+            rows.append(pairs)
+        passages += int(sentence_passages[-1]) + 1
+        day = (document.program.aired_at or "")[:10] or str(number)
+        days[day].append(grams.ids[SHINGLE][grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0])
+
+    share = (counts + 1) / (passages + UNSEEN_PASSAGES)
+    usage: Usage = {"passages": passages, "topicality": _topicality(counts, carried, share)}
+    usage["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
+    if passages >= MIN_VECTOR_PASSAGES:
+        usage |= _word_vectors(np.concatenate(rows), counts, -np.log(share))
+    return usage
+
+
+def _repeated(days: list[Ints]) -> Ints:
+    """A hash table of the shingles heard on several days. A story is often read again, but within the day."""
+    shingles, counts = np.unique(np.concatenate([np.empty(0, np.int32), *days]), return_counts=True)
+    common = np.flatnonzero(counts >= max(MIN_REPEATS, len(days) / 100))
+    shingles = shingles[common[np.argsort(-counts[common], kind="stable")]]
+    table = np.full(min(BUCKETS, 8 << len(shingles).bit_length()), -1, np.int32)
+    slots, commonest = np.unique(shingles // SHINGLE_STRIDE % len(table), return_index=True)
+    table[slots] = shingles[commonest]
+    return table
+
+
+def _topicality(counts: Ints, carried: Ints, share: Floats) -> Ints:
+    """A word marks a topic as far as using it raises the chance that the next passage uses it too."""
+    again = (carried + 4 * (0.12 + 0.88 * share)) / (counts + 4)
+    weights = 1.6 * np.log(again / (share + 0.002)) * (again / 0.2) ** 0.25
+    return (np.clip(weights, 0, 7) * TOPICALITY_STEPS).astype(np.uint8)
+
+
+def _in_both(first: Ints, second: Ints) -> Ints:
+    merged = np.sort(np.concatenate((first, second)))
+    return merged[1:][merged[1:] == merged[:-1]]
+
+
+def _distinct(values: Ints) -> Ints:
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) > 0]
+
+
+def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Usage:
+    """Latent semantic analysis of passages, by randomised subspace iteration."""
+    from scipy.sparse import csr_array
+
+    candidates = np.flatnonzero((counts >= 3) & (rarity > 1))
+    words = candidates[np.argsort(-counts[candidates], kind="stable")[:MAX_WORDS]]
+    if len(words) < 4 * DIMENSIONS:
+        return {}
+    index = np.zeros(BUCKETS, np.uint16)  # row 0 of the vectors is for every other word
+    index[words] = np.arange(1, len(words) + 1)
+    pairs = pairs[index[pairs & BUCKETS - 1] > 0]
+    passages, buckets = pairs // BUCKETS, pairs & BUCKETS - 1
+    values = rarity[buckets] / np.sqrt(np.bincount(passages, rarity[buckets] ** 2))[passages]
+    bounds = np.searchsorted(passages, np.arange(passages[-1] + 2)).astype(np.int32)
+    matrix = csr_array(
+        (values.astype(np.float32), index[buckets].astype(np.int32), bounds), (len(bounds) - 1, len(words) + 1)
+    )
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], DIMENSIONS + 16), np.float32)
+    for _ in range(3):
+        basis = matrix.T @ (matrix @ basis)
+        squares, rotation = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+        basis = basis @ (rotation / np.sqrt(np.maximum(squares, squares[-1] * 1e-7)))[:, ::-1].astype(np.float32)
+    vectors = basis[:, 1 : DIMENSIONS + 1]  # the first direction is what all passages share
+    vectors[1:] *= (rarity[words] / np.sqrt(np.linalg.norm(vectors[1:], axis=1) + 1e-9))[:, None]
+    return {"words": index, "vectors": np.round(vectors * (127 / np.abs(vectors).max())).astype(np.int8, order="C")}
+
+
+@compiled
+def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floats) -> None:
+    """Sum each sentence's word vectors."""
+    for sentence in range(len(sums)):
+        total = sums[sentence]
+        for unit in range(bounds[sentence], bounds[sentence + 1]):
+            row = rows[words[unit] & BUCKETS - 1]
+            if row:
+                vector = vectors[row]
+                for dimension in range(DIMENSIONS):
+                    total[dimension] += np.float32(vector[dimension])
+
+
+@compiled
+def find_repeats(shingles: Ints, bounds: Ints, repeated: Ints, shares: Floats) -> None:
+    """How much of each sentence comes word for word on several days."""
+    for sentence in range(len(shares)):
+        known, looked_at = 0, 0.5
+        for shingle in shingles[bounds[sentence] + 4 : bounds[sentence + 1] + 4]:  # each is filed under its last unit
+            sampled = shingle & SHINGLE_STRIDE - 1 == 0
+            looked_at += sampled
+            known += repeated[(shingle // SHINGLE_STRIDE & len(repeated) - 1) * sampled] == shingle
+        shares[sentence] = known / looked_at
