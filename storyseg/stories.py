@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
@@ -19,7 +19,8 @@ OPENING_CHARACTERS = 40
 _thread_pools = cache(ThreadpoolController)
 
 
-class Story(msgspec.Struct):
+@dataclass(slots=True)  # of which pandas makes a column for each field
+class Story:
     """A story. Times are None where the input has none, and so is the confidence of a program's first story."""
 
     story_id: str
@@ -34,6 +35,12 @@ class Story(msgspec.Struct):
     title: str
     terms: dict[str, float]  # heaviest first
     text: str
+    corrected: bool = False  # whether a person set it
+    # Of its program:
+    aired_at: str | None = None
+    series: str | None = None
+    language: str | None = None
+    metadata: Any = None
 
 
 class SegmentedProgram(NamedTuple):
@@ -42,13 +49,23 @@ class SegmentedProgram(NamedTuple):
     scores: Floats  # at each gap
     story_offsets: list[int]  # where each story's text starts in the program's
     stories: list[Story]
+    show: str
+    corrected: bool
 
 
-def segment_document(document: Document, model: Model) -> SegmentedProgram:
-    transcript, background = document.transcript, model.languages[document.language].background
+def segment_document(
+    document: Document, model: Model, show: str | None = None, correction: Any = None
+) -> SegmentedProgram:
+    """Without `show`, the model says which it is."""
+    if correction is not None:
+        raise NotImplementedError("corrections")
+    transcript, program = document.transcript, document.program
+    show = show or model.show_of(program)
+    fit = model.fit_for(show, program).language(document.language, model.settings)
+    background = fit.background
     method = get_method(model.settings.method)
     with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
-        found = method.segment(document, model.parameters_for(document), background, model.settings)
+        found = method.segment(document, fit.parameters_for(document.duration), background, model.settings)
     edges = np.concatenate(([0], found.boundaries, [document.size])).astype(np.int64)
     offsets, count = document.offsets[edges], len(edges) - 1
 
@@ -70,7 +87,13 @@ def segment_document(document: Document, model: Model) -> SegmentedProgram:
     kinds = ["story"] * count if found.non_story is None else np.where(found.non_story, "non_story", "story").tolist()
     program_id = document.program.program_id
     stories = map(
-        Story,
+        partial(
+            Story,
+            aired_at=program.aired_at,
+            series=program.series,
+            language=document.language,
+            metadata=program.metadata,
+        ),
         _story_ids(program_id, texts),
         [program_id] * count,
         range(count),
@@ -85,7 +108,7 @@ def segment_document(document: Document, model: Model) -> SegmentedProgram:
         texts,
         strict=False,
     )
-    return SegmentedProgram(document, model.model_id, found.scores, text_offsets, list(stories))
+    return SegmentedProgram(document, model.model_id, found.scores, text_offsets, list(stories), show, False)
 
 
 def _story_ids(program_id: str, texts: list[str]) -> list[str]:

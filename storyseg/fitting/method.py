@@ -26,8 +26,8 @@ class Training:
     documents: Documents  # a sample; where `labelled`, those with labels come first
     labelled: int  # how many of them have labels
     endpoints: EndpointCounts  # over the whole group
-    background: Background  # over the whole language
-    tables: dict[str, Ints]  # what `Method.count` counted over the whole language
+    background: Background  # over the whole show, in this language
+    tables: dict[str, Ints]  # what `Method.count` counted over the whole show, in this language
 
 
 class Segmentation(NamedTuple):
@@ -44,7 +44,7 @@ class Method:
     segment: Callable[[Document, Parameters, Background, Settings], Segmentation]
     count: Callable[[Document, dict[str, Ints]], None] | None = None  # adds to integer tables of fixed size
     uses_endpoints: bool = False
-    by_series: bool = True
+    by_series: bool = True  # unused
     by_length: bool = False
 
 

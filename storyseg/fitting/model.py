@@ -1,97 +1,198 @@
-"""A fitted model, and its file: JSON, with arrays as compressed little-endian bytes."""
+"""A model: the settings, the shows, and a fit for each show. Fits are loaded when they are needed."""
 
-import base64
-import hashlib
-import zlib
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache, partial
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
-import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.errors import ModelError, StorysegError, UsageError
-from storyseg.fitting.background import Background
-from storyseg.fitting.groups import Group, groups_of
+from storyseg.errors import ModelError, UsageError
+from storyseg.fitting.encoding import canonical, check_digest, digest, reporting_damage
+from storyseg.fitting.encoding import decode_arrays as decode_arrays
+from storyseg.fitting.encoding import encode_array as encode_array
 from storyseg.fitting.method import Parameters
+from storyseg.fitting.show_fit import ShowFit, fits_of_format_1
+from storyseg.fitting.shows import STRAYS, Shows, profile_of
+from storyseg.program import Program
 from storyseg.settings import Settings
 
-FORMAT, FORMAT_VERSION = "storyseg-model", 1
+FORMAT, FORMAT_VERSION = "storyseg-model", 2
+FITS_IN_MEMORY = 16  # of about 5 MB each
+BUILT_IN = ShowFit(0, 0, {})  # with it, each program is its own archive
 
 
-@dataclass(frozen=True)
-class LanguageModel:
-    programs: int
-    background: Background
-    groups: dict[Group, Parameters]  # always holds the pooled fit, `Group()`
-
-
-@dataclass(frozen=True)
-class Model:
-    settings: Settings
+class FitInfo(NamedTuple):
+    fit_id: str
     programs: int  # how many it was fitted on
     labelled: int  # how many of those had labels
-    languages: dict[str, LanguageModel]
 
-    def parameters_for(self, document: Document) -> Parameters:
-        fitted = self.languages[document.language].groups
-        return next(fitted[group] for group in groups_of(document.program.series, document.duration) if group in fitted)
+    @classmethod
+    def of(cls, fit: ShowFit) -> FitInfo:
+        return cls(fit.fit_id, fit.programs, fit.labelled)
+
+
+class _Content(msgspec.Struct, forbid_unknown_fields=True):
+    """All that a model's id depends on."""
+
+    settings: Settings
+    shows: Shows
+    fits: dict[str, FitInfo]
+    pooled: bool
+    former_id: str | None
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    format_version: int
+    model_id: str
+    digest: str
+    content: msgspec.Raw
+    embedded: dict[str, msgspec.Raw] | None  # by fit id
+
+
+class _Header(msgspec.Struct):
+    format: Any = None
+    format_version: Any = None
+
+
+class Model:
+    """`load_fit` gives the bytes of a fit by its id. Several shows may share a fit.
+
+    In a `pooled` model, the fit of `STRAYS` serves every show that has none. `former_id` is a format-1 file's id.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        shows: Shows,
+        fits: Mapping[str, FitInfo],
+        load_fit: Callable[[str], bytes],
+        pooled: bool = False,
+        former_id: str | None = None,
+    ) -> None:
+        self.settings, self.shows, self.fits = settings, shows, dict(sorted(fits.items()))
+        self._load_fit, self._pooled, self._former_id = load_fit, pooled, former_id
+        self._decoded = lru_cache(FITS_IN_MEMORY)(partial(_decoded_fit, load_fit))
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        shows: Shows,
+        fits: Iterable[tuple[str, ShowFit]],
+        pooled: bool = False,
+        former_id: str | None = None,
+    ) -> Model:
+        """A model that holds these shows' fits itself, in their stored form."""
+        infos, stored = {}, {}
+        for show, fit in fits:
+            infos[show], stored[fit.fit_id] = FitInfo.of(fit), fit.to_bytes()
+        return cls(settings, shows, infos, stored.__getitem__, pooled, former_id)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.settings, self.shows, self.fits, self._load_fit, self._pooled, self._former_id)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.model_id}: {self.settings.method}, {len(self.fits)} shows, {self.programs} programs>"
+
+    @cached_property
+    def model_id(self) -> str:
+        return self._former_id or digest(self._content)
+
+    @property
+    def programs(self) -> int:
+        """How many it was fitted on."""
+        return sum(info.programs for info in set(self.fits.values()))
+
+    @property
+    def labelled(self) -> int:
+        """How many of those had labels."""
+        return sum(info.labelled for info in set(self.fits.values()))
+
+    @property
+    def languages(self) -> dict[str, Any]:
+        """The largest show's, until the report draws each show."""
+        return self.fit_for(max(self.fits, key=lambda show: self.fits[show].programs)).languages
 
     def with_settings(self, language: str | None = None, story_length: float | None = None) -> Model:
-        """The same fit, under the settings that can change after fitting. None leaves a setting as it is."""
+        """The same fits, under the settings that can change after fitting. None leaves a setting as it is."""
         settings = msgspec.structs.replace(
             self.settings,
             language=language or self.settings.language,
             story_length=story_length or self.settings.story_length,
         )
-        return self if settings == self.settings else replace(self, settings=settings)
+        if settings == self.settings:
+            return self
+        return Model(settings, self.shows, self.fits, self._load_fit, self._pooled)
 
-    @cached_property
-    def model_id(self) -> str:
-        """A digest of the content, which also shows when a file is damaged."""
-        return _digest(self._content)
+    def show_of(self, program: Program) -> str:
+        return program.series or self.shows.show_of(profile_of(program))
 
-    def to_bytes(self) -> bytes:
-        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "model_id": self.model_id}
-        return msgspec.json.encode(header | self._content) + b"\n"
+    def fit_id_for(self, show: str, program: Program | None = None) -> str:
+        """For a show without a fit, that of a show which the program resembles, or else the built-in one's."""
+        if show not in self.fits and self._pooled:
+            show = STRAYS
+        elif show not in self.fits and program is not None:
+            show = self.shows.nearest(profile_of(msgspec.structs.replace(program, series=None)), self.fits) or show
+        return self.fits[show].fit_id if show in self.fits else BUILT_IN.fit_id
+
+    def fit_for(self, show: str, program: Program | None = None) -> ShowFit:
+        fit_id = self.fit_id_for(show, program)
+        return BUILT_IN if fit_id == BUILT_IN.fit_id else self._decoded(fit_id)
+
+    def fit_bytes(self, fit_id: str) -> bytes:
+        return _checked_fit(self._load_fit, fit_id)
+
+    def parameters_for(self, document: Document, show: str | None = None) -> Parameters:
+        fit = self.fit_for(show or self.show_of(document.program), document.program)
+        return fit.language(document.language, self.settings).parameters_for(document.duration)
+
+    def to_bytes(self, embed: bool = True) -> bytes:
+        """One JSON file. Without `embed` the fits are left out, and `read_model` looks for them beside it."""
+        fit_ids = sorted({info.fit_id for info in self.fits.values()})
+        embedded = {fit_id: msgspec.Raw(self.fit_bytes(fit_id)) for fit_id in fit_ids} if embed else None
+        file = _File(FORMAT, FORMAT_VERSION, self.model_id, digest(self._content), msgspec.Raw(self._content), embedded)
+        return msgspec.json.encode(file) + b"\n"
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Model:
-        try:
-            content = msgspec.json.decode(data, type=dict[str, Any])
-            if content.pop("format", None) != FORMAT:
+    def from_bytes(cls, data: bytes, load_fit: Callable[[str], bytes] | None = None) -> Model:
+        with reporting_damage():
+            header = msgspec.json.decode(data, type=_Header)
+            if header.format != FORMAT or header.format_version is None:
                 raise ModelError("not a storyseg model")
-            if (version := content.pop("format_version")) != FORMAT_VERSION:
-                raise ModelError(f"the model has format version {version}: upgrade storyseg to read it")
-            if content.pop("model_id") != _digest(content):
-                raise ModelError("the model is damaged: its content does not match its id")
-            model = cls(
-                msgspec.convert(content["settings"], Settings),
-                content["programs"],
-                content["labelled"],
-                {code: _language_model(decode_arrays(fit)) for code, fit in content["languages"].items()},
-            )
-        except ModelError:
-            raise
-        except (msgspec.MsgspecError, StorysegError, KeyError, TypeError, ValueError, RecursionError) as error:
-            raise ModelError(f"the model is damaged, or not a storyseg model: {error}") from None
-        # Keep the stored form, and so the id, even where another zlib would compress the arrays differently.
-        model.__dict__["_content"] = content
+            if header.format_version == 1:
+                return _from_format_1(data)
+            if header.format_version != FORMAT_VERSION:
+                raise ModelError(f"the model has format version {header.format_version}: upgrade storyseg to read it")
+            file = msgspec.json.decode(data, type=_File)
+            stored = _intact(bytes(file.content), file.digest)
+            content = msgspec.json.decode(stored, type=_Content)
+            if content.former_id != file.model_id:
+                check_digest(stored, file.model_id)
+            if file.embedded is not None:
+                fit_ids = {info.fit_id for info in content.fits.values()}
+                load_fit = {fit_id: _intact(bytes(file.embedded[fit_id]), fit_id) for fit_id in fit_ids}.__getitem__
+        if load_fit is None:
+            raise ModelError("the model's fits are in other files: read it where it lies in its output folder")
+        model = cls(content.settings, content.shows, content.fits, load_fit, content.pooled, content.former_id)
+        vars(model)["_content"] = stored  # so that the id outlasts a new setting with a default
         return model
 
     @cached_property
-    def _content(self) -> dict[str, Any]:
-        languages = {
-            code: {
-                "programs": language.programs,
-                "background": {"passages": language.background.passages, "counts": language.background.counts},
-                "groups": [group._asdict() | {"parameters": fit} for group, fit in language.groups.items()],
-            }
-            for code, language in self.languages.items()
-        }
-        content = {"settings": self.settings, "programs": self.programs, "labelled": self.labelled}
-        return msgspec.to_builtins(content | {"languages": languages}, enc_hook=encode_array)
+    def _content(self) -> bytes:
+        content = _Content(self.settings, self.shows, self.fits, self._pooled, self._former_id)
+        return canonical(msgspec.to_builtins(content))
+
+
+def fit_file(fit_id: str) -> str:
+    """Where a fit that is not embedded lies, from the folder of its model."""
+    return f"fits/storyseg-{fit_id}.json"
+
+
+def read_model(path: str, read: Callable[[str], bytes]) -> Model:
+    """The model in a file. `read` gives the bytes at a path: the model's now, and a fit's when it is needed."""
+    return Model.from_bytes(read(path), partial(_read_fit, read, path[: path.replace("\\", "/").rfind("/") + 1]))
 
 
 def check_replaceable(stream: BinaryIO, path: str) -> None:
@@ -100,29 +201,38 @@ def check_replaceable(stream: BinaryIO, path: str) -> None:
         raise UsageError(f"{path} exists and is not a model: remove it, or choose another name")
 
 
-def _digest(content: dict[str, Any]) -> str:
-    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]
+def _read_fit(read: Callable[[str], bytes], folder: str, fit_id: str) -> bytes:
+    path = folder + fit_file(fit_id)
+    try:
+        return read(path)
+    except OSError as error:
+        raise ModelError(f"cannot read {path}, which is part of the model: {error.strerror or error}") from None
 
 
-def _language_model(content: dict[str, Any]) -> LanguageModel:
-    groups = {Group(group["series"], group["length"]): group["parameters"] for group in content["groups"]}
-    return LanguageModel(content["programs"], Background(**content["background"]), groups)
+def _checked_fit(load_fit: Callable[[str], bytes], fit_id: str) -> bytes:
+    data = load_fit(fit_id)
+    with reporting_damage():
+        return _intact(data, fit_id)
 
 
-def encode_array(array: Any) -> Any:
-    if isinstance(array, np.generic):
-        return array.item()
-    stored = array.astype(array.dtype.newbyteorder("<"), copy=False)
-    data = base64.b64encode(zlib.compress(stored.tobytes(), 1)).decode()
-    return {"dtype": stored.dtype.str, "shape": list(stored.shape), "zlib_base64": data}
+def _decoded_fit(load_fit: Callable[[str], bytes], fit_id: str) -> ShowFit:
+    return ShowFit.from_bytes(_checked_fit(load_fit, fit_id))
 
 
-def decode_arrays(value: Any) -> Any:
-    if isinstance(value, list):
-        return [decode_arrays(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "zlib_base64" in value:
-        data = bytearray(zlib.decompress(base64.b64decode(value["zlib_base64"])))
-        return np.frombuffer(data, value["dtype"]).reshape(value["shape"])
-    return {key: decode_arrays(item) for key, item in value.items()}
+def _intact(data: bytes, expected: str) -> bytes:
+    """JSON as it was written, which a formatter may since have laid out anew."""
+    if digest(data) != expected:
+        data = canonical(msgspec.json.decode(data))
+        check_digest(data, expected)
+    return data
+
+
+def _from_format_1(data: bytes) -> Model:
+    content = msgspec.json.decode(data, type=dict[str, Any])
+    del content["format"], content["format_version"]
+    model_id = content.pop("model_id")
+    check_digest(canonical(content), model_id)
+    settings = msgspec.convert(content["settings"], Settings)
+    fits = [(series or STRAYS, fit) for series, fit in fits_of_format_1(content, settings)]
+    shows = Shows.stated(show for show, _ in fits)
+    return Model.of(settings, shows, fits, pooled=True, former_id=model_id)

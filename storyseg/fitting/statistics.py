@@ -1,86 +1,121 @@
-"""All that fitting needs to know of an archive, in bounded size and whatever the order of its programs."""
+"""All that fitting needs to know of one show, in bounded size and whatever the order of its programs."""
 
-import zlib
+import pickle
 from collections import defaultdict
+from compression import zstd
+from typing import Any
 
 from storyseg.analysis.document import Document
 from storyseg.arrays import Ints
 from storyseg.chains.endpoints import EndpointCounts, observe
 from storyseg.chains.score import guess_boundaries
 from storyseg.fitting.background import Background
-from storyseg.fitting.groups import Group, groups_of
-from storyseg.fitting.method import get_method
-from storyseg.fitting.sample import Sample
+from storyseg.fitting.groups import ALL, LENGTHS, length_of
+from storyseg.fitting.method import Method, get_method
+from storyseg.fitting.sample import Documents, Entry, Sample, entry_of
 from storyseg.settings import Settings
 
-MAX_SERIES = 24  # with endpoint histograms of their own, in each language
+# `Counts` takes megabytes however little it holds. Programs wait for it until they fill this many slots.
+WAITING_SLOTS = 48
 
 
-class LanguageStatistics:
+class Counts:
+    """Tables of fixed size, over every program."""
+
     def __init__(self) -> None:
-        self.programs = 0
-        self.labelled = 0
         self.background = Background()
-        self.sample = Sample()
         self.tables: dict[str, Ints] = {}  # a method's own counts
-        # By group, and by whether the boundaries were labels or guesses. Groups here always name a length.
-        self.endpoints: dict[tuple[Group, bool], EndpointCounts] = defaultdict(EndpointCounts)
+        # By length, and by whether the boundaries were labels or guesses.
+        self.endpoints: dict[tuple[str, bool], EndpointCounts] = defaultdict(EndpointCounts)
 
-    def merge(self, other: LanguageStatistics) -> None:
-        self.programs += other.programs
-        self.labelled += other.labelled
+    def add(self, document: Document, labels: Ints | None, method: Method) -> None:
+        self.background.add(document)
+        if method.count:
+            method.count(document, self.tables)
+        if method.uses_endpoints:
+            observed = observe(document, guess_boundaries(document) if labels is None else labels)
+            self.endpoints[length_of(document.duration), labels is not None].add(observed)
+
+    def merge(self, other: Counts) -> None:
         self.background.merge(other.background)
-        self.sample.merge(other.sample)
         for name, table in other.tables.items():
             self.tables[name] = self.tables.get(name, 0) + table
         for key, counts in other.endpoints.items():
             self.endpoints[key].merge(counts)
-        self.limit_series()
 
-    def limit_series(self) -> None:
-        """Keep the series that come first by hash, since those are kept in every part of the archive too."""
-        names = {group.series for group, _ in self.endpoints if group.series is not None}
-        dropped = sorted(names, key=lambda name: (zlib.crc32(name.encode()), name))[MAX_SERIES:]
-        for key in [key for key in self.endpoints if key[0].series in dropped]:
-            del self.endpoints[key]
-
-    def endpoints_of(self, group: Group, labelled: bool) -> EndpointCounts:
+    def endpoints_of(self, group: str, labelled: bool) -> EndpointCounts:
         total = EndpointCounts()
-        for length in [group.length] if group.length else ["short", "long"]:
-            if counts := self.endpoints.get((Group(group.series, length), labelled)):
+        for length in LENGTHS if group == ALL else [group]:
+            if counts := self.endpoints.get((length, labelled)):
                 total.merge(counts)
         return total
 
+    def __getstate__(self) -> bytes:
+        return zstd.compress(pickle.dumps(vars(self)), 1)  # the tables are mostly zeros
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(pickle.loads(zstd.decompress(state)))
+
+
+class LanguageStatistics:
+    def __init__(self, method: str) -> None:
+        self.programs = 0
+        self.labelled = 0
+        self.sample = Sample()
+        self._method = method
+        self._counts: Counts | None = None
+        self._waiting: list[Entry] = []
+
+    def add(self, document: Document, use_labels: bool) -> None:
+        entry = entry_of(document, use_labels)
+        self.programs += 1
+        self.labelled += not entry.unlabelled
+        self.sample.extend([entry])
+        if self._has_room(entry.slots):
+            self._waiting.append(entry)
+        else:
+            self.counts().add(document, document.labels if use_labels else None, get_method(self._method))
+
+    def merge(self, other: LanguageStatistics) -> None:
+        self.programs += other.programs
+        self.labelled += other.labelled
+        self.sample.extend(other.sample.entries())
+        self._waiting += other._waiting
+        if other._counts is not None:
+            self.counts().merge(other._counts)
+        elif not self._has_room(0):
+            self.counts()
+
+    def counts(self) -> Counts:
+        """Of every program so far."""
+        self._counts = self._counts or Counts()
+        for document in Documents(self._waiting):
+            self._counts.add(document, document.labels, get_method(self._method))
+        self._waiting = []
+        return self._counts
+
+    def _has_room(self, slots: int) -> bool:
+        return self._counts is None and sum(entry.slots for entry in self._waiting) + slots <= WAITING_SLOTS
+
 
 class Statistics:
-    """Add each program once. With `use_labels` off, labels are never read."""
+    """Add each of a show's programs once. With `use_labels` off, labels are never read."""
 
     def __init__(self, settings: Settings, use_labels: bool) -> None:
         self.settings = settings
         self.use_labels = use_labels
-        self.languages: dict[str, LanguageStatistics] = defaultdict(LanguageStatistics)
+        self.languages: dict[str, LanguageStatistics] = {}
 
     @property
     def programs(self) -> int:
         return sum(language.programs for language in self.languages.values())
 
     def add(self, document: Document) -> None:
-        language = self.languages[document.language]
-        labels = document.labels if self.use_labels else None
-        language.programs += 1
-        language.labelled += labels is not None
-        language.background.add(document)
-        language.sample.add(document, self.use_labels)
-        method = get_method(self.settings.method)
-        if method.count:
-            method.count(document, language.tables)
-        if method.uses_endpoints:
-            observed = observe(document, guess_boundaries(document) if labels is None else labels)
-            for group in groups_of(document.program.series, document.duration):
-                if group.length:
-                    language.endpoints[group, labels is not None].add(observed)
-            language.limit_series()
+        self._of(document.language).add(document, self.use_labels)
 
     def merge(self, other: Statistics) -> None:
         for code, language in other.languages.items():
-            self.languages[code].merge(language)
+            self._of(code).merge(language)
+
+    def _of(self, code: str) -> LanguageStatistics:
+        return self.languages.setdefault(code, LanguageStatistics(self.settings.method))

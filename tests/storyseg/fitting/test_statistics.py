@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from storyseg.fitting import fit as fitting
-from storyseg.fitting import sample, statistics
+from storyseg.fitting import sample, show_fit, statistics
 from storyseg.fitting.fit import fit_model
 from storyseg.settings import METHODS
 from tests.storyseg.support import changed, gathered, newscast
@@ -46,10 +45,9 @@ def test_order_and_sharding_change_no_byte(method, use_labels):
 @pytest.fixture
 def tight_limits(monkeypatch):
     monkeypatch.setattr(sample, "SLOTS", 14)
-    monkeypatch.setattr(statistics, "MAX_SERIES", 2)
-    monkeypatch.setattr(fitting, "MAX_SERIES", 2)
-    monkeypatch.setattr(fitting, "MIN_LABELLED_PROGRAMS", 2)
-    monkeypatch.setattr(fitting, "MIN_UNLABELLED_PROGRAMS", 2)
+    monkeypatch.setattr(statistics, "WAITING_SLOTS", 9)
+    monkeypatch.setattr(show_fit, "MIN_LABELLED_PROGRAMS", 2)
+    monkeypatch.setattr(show_fit, "MIN_UNLABELLED_PROGRAMS", 2)
 
 
 @pytest.mark.parametrize(("method", "use_labels"), [("chains", True), ("chains", False), ("fused", False)])
@@ -62,20 +60,26 @@ def test_nor_do_they_once_the_limits_are_passed(tight_limits, method, use_labels
         assert fit_model(from_shards(programs, shards, method, use_labels)).to_bytes() == expected
 
 
-def test_statistics_stop_growing_with_programs_and_series(tight_limits):
+def test_programs_count_the_same_whether_or_not_they_waited(monkeypatch):
+    programs = archive(9, [None])
+    waited = fit_model(gathered(programs, "chains", use_labels=True))
+    monkeypatch.setattr(statistics, "WAITING_SLOTS", 0)
+    assert fit_model(gathered(programs, "chains", use_labels=True)).to_bytes() == waited.to_bytes()
+
+
+def test_statistics_start_small_and_stop_growing(tight_limits):
     def size(count):
-        programs = [newscast(f"day-{day}", (4, 4), series=f"show-{day}") for day in range(count)]
+        programs = [newscast(f"day-{day % 20}", (4, 4)) for day in range(count)]
         return len(pickle.dumps(gathered(programs, "chains", use_labels=True)))
 
-    assert size(150) < 1.02 * size(20)
+    assert size(2) < 10_000
+    assert size(160) < 1.2 * size(20) < 100_000
 
 
-def test_the_sample_keeps_small_series_and_scarce_labels(tight_limits):
-    programs = [changed(newscast(f"day-{day}", (4, 4), series="daily"), story_starts=None) for day in range(60)]
-    programs += [newscast("labelled", (4, 4), series="daily"), changed(programs[0], program_id="one", series="rare")]
-    entries = gathered(programs, "stokes", use_labels=True).languages["en"].sample.entries()
-    assert [entry.unlabelled for entry in entries] == [False] + [True] * 13
-    assert [entry.series for entry in entries].count("rare") == 1
+def test_the_sample_keeps_scarce_labels(tight_limits):
+    programs = [changed(newscast(f"day-{day}", (4, 4)), story_starts=None) for day in range(60)]
+    gathering = gathered([*programs, newscast("labelled", (4, 4))], "stokes", use_labels=True)
+    assert [entry.unlabelled for entry in gathering.languages["en"].sample.entries()] == [False] + [True] * 13
 
 
 @pytest.mark.parametrize("method", METHODS)
