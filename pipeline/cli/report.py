@@ -1,14 +1,14 @@
 """Write a static site for reading and correcting the stories in an output folder."""
 
 import argparse
-from datetime import date
 
 from pipeline.cli import arguments
+from pipeline.cli.filters import add_filters, selection_of
 from pipeline.inputs import read_references
 from pipeline.progress import count
 from storyseg.errors import UsageError
-from storyseg.report.selection import ORDERS, Selection
-from storyseg.settings import LANGUAGES
+
+PAGES = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,31 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--reference", nargs="+", action="extend", metavar="FILE", help="labelled transcripts, to mark the errors")
     arguments.add_reading(parser)
     parser.set_defaults(series=None)
-
-    default = Selection()
-    add = parser.add_argument_group("which programs get a page").add_argument
-    add("--limit", type=int, default=default.limit, metavar="N", help="at most this many (default: %(default)s)")
-    add("--order", choices=ORDERS, default=default.order, help="which come first (default: %(default)s)")
-    add("--program", action="append", metavar="TEXT", help="those whose id is, or else holds, this; may be repeated")
-    add("--series", dest="only_series", action="append", metavar="NAME", help="those of a series; may be repeated")
-    add("--language", choices=LANGUAGES, help="those in a language")
-    add("--since", type=date.fromisoformat, metavar="YYYY-MM-DD", help="those aired on or after a day")
-    add("--until", type=date.fromisoformat, metavar="YYYY-MM-DD", help="those aired on or before a day")
+    add_filters(parser, limit=PAGES)
 
 
 def run(args: argparse.Namespace) -> int:
     from storyseg.report.site import write_report
     from storyseg.results import Results
 
-    selection = Selection(
-        limit=args.limit,
-        order=args.order,
-        programs=tuple(args.program or ()),
-        series=tuple(args.only_series or ()),
-        language=args.language,
-        since=args.since,
-        until=args.until,
-    )
+    selection = selection_of(args)
     if args.labels and not args.reference:
         raise UsageError("--labels needs the transcripts that it labels: name them with --reference")
     results = Results(args.results)

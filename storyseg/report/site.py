@@ -12,13 +12,13 @@ import jinja2
 
 from storyseg.errors import UsageError
 from storyseg.output.destination import Destination, file_stem, short_name
+from storyseg.output.selection import ORDERS, Selection
 from storyseg.program import Program
 from storyseg.report.charts import clock
 from storyseg.report.model_page import model_groups
 from storyseg.report.overview import overview
 from storyseg.report.program_page import program_page
 from storyseg.report.reading import program_list, read_programs
-from storyseg.report.selection import ORDERS, Selection
 from storyseg.results import Results
 
 INDEX = "index.html"
@@ -34,10 +34,9 @@ class Report(NamedTuple):
 def write_report(
     results: Results,
     folder: str | os.PathLike[str],
-    selection: Selection | None = None,
+    selection: Selection,
     references: Iterable[Program] | None = None,
 ) -> Report:
-    selection = selection or Selection()
     programs = program_list(results)
     labelled = {each.program_id: each for each in references or () if each.story_starts is not None}
     if references is not None and not labelled:

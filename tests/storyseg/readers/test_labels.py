@@ -3,6 +3,7 @@ import pickle
 
 import pytest
 
+from storyseg.corrections import place
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.program import Program, Utterance
 from storyseg.readers import ReadOptions
@@ -128,3 +129,50 @@ def test_tdt_filler_is_not_a_story(reading):
 def test_tdt_files_in_the_wrong_place_or_cut_off(reading):
     assert "--labels" in reading(TDT_BOUNDARIES, "a.asr_bnd").refusal.reason
     assert "cut off" in reading(tdt_tokens("AB", True).removesuffix("</DOCSET>"), "a.asr").rejections[0].reason
+
+
+@pytest.mark.parametrize("word", ["ads", "Adverts", "commercials", "Teasers", "non story", "sign-off", "广告", "預告"])
+def test_words_for_filler(word):
+    assert labels(f"program_id,start,kind\njan5,0,新闻\njan5,6,{word}\njan5,20,\n").apply(PROGRAM).non_story_starts == [
+        1
+    ]
+
+
+def test_an_unknown_kind_names_its_line():
+    with pytest.raises(UsageError, match="line 3: the kind 'advret' is not known"):
+        labels("program_id,start,kind\na,0,story\na,5,advret\n")
+
+
+@pytest.mark.parametrize(("kind", "fillers", "kinds"), [("", None, None), ("story", [], ["story", "story"])])
+def test_no_kinds_differs_from_no_filler(kind, fillers, kinds):
+    placed = place(labels(f"program_id,start,kind\njan5,6,{kind}\n").correction("jan5", PROGRAM), PROGRAM)
+    assert (placed.program.non_story_starts, placed.kinds) == (fillers, kinds)
+
+
+def test_a_correction_is_withdrawn_by_a_row_of_its_own():
+    table = labels("program_id,kind\njan5,auto\n")
+    assert table.withdraws("jan5")
+    assert table.apply(PROGRAM) is PROGRAM
+    with pytest.raises(UsageError, match="line 3: the kind auto"):
+        labels("program_id,start,kind\na,,auto\na,5,story\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "program_id", "source", "found"),
+    [
+        ("old/a.srt", "/old/a.srt", "/new/b.srt.gz", True),
+        ("b", "/old/a.srt", "/new/b.srt.gz", True),
+        ("b#one", "/old/a.ctm#one", "/new/b.ctm", True),
+        ("a", "/old/a.ctm#one", "/new/b.ctm", False),
+        ("b", "/media/a.wav", "/new/b.jsonl", False),
+        ("b", "a", "/new/b.csv", False),
+    ],
+)
+def test_a_moved_file_answers_to_both_paths(name, program_id, source, found):
+    assert labels(f"program_id,start\n{name},6\n").name_for(program_id, source) == (name if found else None)
+
+
+def test_the_digest_follows_a_programs_own_rows():
+    tables = ("a,1\na,2\nb,1", "b,7\na,2\na,1", "a,1\na,3")
+    first, same, other = (labels(f"program_id,start\n{rows}\n").digest("a") for rows in tables)
+    assert first == same != other

@@ -1,4 +1,4 @@
-"""Which programs get a page. Light to import, so that `--help` can list the choices."""
+"""Which programs a report or an export takes. Light to import, so that `--help` can list the choices."""
 
 import zlib
 from collections.abc import Collection
@@ -18,25 +18,27 @@ ORDERS = {
     "longest": "longest stories first",
     "random": "in a fixed random order",
 }
+COLUMNS = ["program_id", "series", "show", "language", "aired_at", "duration_s", "stories", "confidence"]
 
 
 class Selection(msgspec.Struct, frozen=True, kw_only=True):
-    limit: int = 100
+    limit: int | None = None
     order: str = "confidence"
     programs: tuple[str, ...] = ()  # ids, or parts of ids
     series: tuple[str, ...] = ()
+    shows: tuple[str, ...] = ()
     language: str | None = None
     since: date | None = None
     until: date | None = None
 
     def __post_init__(self) -> None:
-        if self.limit < 1:
+        if self.limit is not None and self.limit < 1:
             raise UsageError("the limit must be at least 1")
         if self.order not in ORDERS:
             raise UsageError(f"unknown order {self.order!r}: choose from {', '.join(ORDERS)}")
 
     def choose(self, programs: pa.Table, preferred: Collection[str] = ()) -> pa.Table:
-        """The chosen rows of `programs`, in order. Where the limit bites, the preferred ids are kept first."""
+        """The chosen rows of `programs`, which needs `COLUMNS`, in order. A limit keeps the preferred ids first."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -61,6 +63,8 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
             programs = programs.filter(pc.is_in(ids, pa.concat_arrays([each.combine_chunks() for each in named])))
         if self.series:
             programs = programs.filter(pc.field("series").isin(self.series))
+        if self.shows:
+            programs = programs.filter(pc.field("show").isin(self.shows))
         if self.language:
             programs = programs.filter(pc.field("language") == self.language)
         if self.since:
@@ -77,7 +81,10 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
             key = pa.array([zlib.crc32(each.encode()) for each in programs["program_id"].to_pylist()], pa.int64())
         elif self.order == "longest":
             key = pc.divide(programs["duration_s"], programs["stories"])
+        elif self.order == "newest":
+            key = programs["aired_at"]
         else:
-            key = programs["aired_at" if self.order == "newest" else "confidence"]
+            key = programs["confidence"].fill_null(-1)  # a program without cuts is the likeliest failure
         direction = "ascending" if self.order == "confidence" else "descending"
-        return programs.append_column("key", key).sort_by([("key", direction), ("program_id", "ascending")])
+        keys = pa.table({"key": key, "id": programs["program_id"]})
+        return programs.take(pc.sort_indices(keys, [("key", direction), ("id", "ascending")]))
