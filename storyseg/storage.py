@@ -1,21 +1,27 @@
-"""Files by path or URL. Local paths go to the operating system, so that they need no Beam; URLs go to Beam."""
+"""Files by path or URL. Local paths go straight to the operating system; `s3://` and `gs://` go to `buckets`."""
 
-import copy
-import functools
 import glob
 import os
+import re
 import shutil
 import tempfile
-import uuid
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 import msgspec
 
-from storyseg.errors import UsageError
+from storyseg import buckets
 
-_DOWNLOAD_IN_MEMORY = 32 << 20
+if TYPE_CHECKING:
+    import pyarrow.fs
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class FileInfo(NamedTuple):
+    size: int
+    stamp: str  # differs whenever the content may
 
 
 def is_url(path: str) -> bool:
@@ -23,13 +29,18 @@ def is_url(path: str) -> bool:
 
 
 def canonical(path: str) -> str:
-    return path.rstrip("/") if is_url(path) else os.path.realpath(path)
+    """The one spelling of a path or URL. Refuses a URL that nothing here can open."""
+    if not is_url(path):
+        return os.path.realpath(path)
+    buckets.scheme_of(path)
+    return path.rstrip("/")
 
 
 class Storage(msgspec.Struct, frozen=True):
-    """Every failure is an OSError. It carries Beam's options, since not every runner hands them to its workers."""
+    """Every failure is an OSError. It carries the buckets' options, since it travels to the workers."""
 
-    beam_arguments: tuple[str, ...] = ()
+    s3: buckets.S3Options | Any = buckets.S3Options()
+    gcs: buckets.GcsOptions = buckets.GcsOptions()
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
@@ -38,29 +49,33 @@ class Storage(msgspec.Struct, frozen=True):
             with open(path, "rb") as stream:
                 yield stream
             return
-        with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as local:
-            with self._remote(path) as files, files.open(path, compression_type="uncompressed") as stream:
-                shutil.copyfileobj(stream, local, 1 << 20)
-            local.seek(0)
-            yield cast(BinaryIO, local)
+        with tempfile.NamedTemporaryFile(prefix="storyseg-") as copy:
+            self._client(path).download(path, copy.name)
+            with open(copy.name, "rb") as stream:
+                yield stream
+
+    def open_ranges(self, path: str) -> BinaryIO:
+        """A seekable stream that fetches only what is read, such as one row group of a Parquet file."""
+        return self._client(path).open_ranges(path) if is_url(path) else open(path, "rb")
 
     def read(self, path: str) -> bytes:
-        with self.open(path) as stream:
+        if is_url(path):
+            return self._client(path).read(path)
+        with open(path, "rb") as stream:
             return stream.read()
 
     @contextmanager
     def create(self, path: str, durable: bool = False) -> Iterator[BinaryIO]:
-        """A stream whose file appears whole or not at all. A durable one also survives a power cut."""
+        """A stream whose file appears whole or not at all. A durable one is on the disk before it appears."""
         if is_url(path):
-            with tempfile.SpooledTemporaryFile(_DOWNLOAD_IN_MEMORY) as local:
-                yield cast(BinaryIO, local)
-                local.seek(0)
-                with self._remote(path) as files, files.create(path, compression_type="uncompressed") as upload:
-                    shutil.copyfileobj(local, upload, 1 << 20)
+            with tempfile.NamedTemporaryFile(prefix="storyseg-", delete_on_close=False) as copy:
+                yield cast(BinaryIO, copy.file)
+                copy.close()
+                self._client(path).upload(copy.name, path)
             return
-        folder = os.path.dirname(path)
+        folder = os.path.dirname(path) or "."
         os.makedirs(folder, exist_ok=True)
-        unfinished = f"{folder}/.{uuid.uuid4().hex}"
+        unfinished = f"{folder}/.storyseg-{os.urandom(12).hex()}"
         try:
             with open(unfinished, "wb") as stream:
                 yield stream
@@ -68,9 +83,11 @@ class Storage(msgspec.Struct, frozen=True):
                     stream.flush()
                     os.fsync(stream.fileno())
             os.replace(unfinished, path)
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
                 os.remove(unfinished)
+            if isinstance(error, OSError) and error.filename == unfinished:
+                raise OSError(error.errno, error.strerror, path) from None
             raise
 
     def write(self, path: str, data: bytes, durable: bool = False) -> None:
@@ -78,88 +95,84 @@ class Storage(msgspec.Struct, frozen=True):
             stream.write(data)
 
     def exists(self, path: str) -> bool:
+        """In a bucket only files exist, and folders do not."""
         if not is_url(path):
             return os.path.lexists(path)
-        with self._remote(path) as files:
-            return files.exists(path)
+        return self._client(path).describe(path) is not None
 
     def names(self, folder: str) -> list[str]:
-        """The finished files at any depth under a folder, relative to it."""
+        """The finished files at any depth under a folder, relative to it and in order."""
         if is_url(folder):
-            paths = [match.path for match in self.match(f"{glob.escape(folder)}/**")]
-        else:
-            paths = [f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name[0] != "."]
-        return sorted(path[len(folder) + 1 :] for path in paths)
+            return list(self.listing(folder))
+        paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names if name[0] != ".")
+        start = len(os.path.join(folder, ""))
+        return sorted(path[start:] for path in paths)
+
+    def listing(self, folder: str) -> dict[str, FileInfo]:
+        """`names`, with each file's size and stamp."""
+        if is_url(folder):
+            return {name: info for name, info in self._objects(folder).items() if os.path.basename(name)[0] != "."}
+        files = {}
+        for name in self.names(folder):
+            with suppress(FileNotFoundError):  # removed since it was listed
+                status = os.stat(f"{folder}/{name}")
+                files[name] = FileInfo(status.st_size, str(status.st_mtime_ns))
+        return files
 
     def match(self, pattern: str) -> list[Any]:
-        """Beam's FileMetadata for each file that a URL pattern matches."""
-        with self._remote(pattern) as files:
-            return files.match([pattern])[0].metadata_list
+        """The files of a folder, file or glob in a bucket, in order. A name that exists is taken as it is."""
+        url = canonical(pattern)
+        if files := self._objects(url):
+            return [(f"{url}/{name}", info) for name, info in files.items()]
+        if file := self._client(url).describe(url):
+            return [(url, FileInfo(*file))]
+        folder = url
+        while _WILDCARD.search(folder) and folder.count("/") > 2:  # brackets in a folder that exists are its name
+            folder = folder.rpartition("/")[0]
+            rest = url[len(folder) + 1 :]
+            files = self._objects(folder, _WILDCARD.split(rest.partition("/")[0])[0])
+            if names := _globbed(rest, files) or _globbed(rest.replace("[", "[[]"), files):
+                return [(f"{folder}/{name}", files[name]) for name in names]
+        return []
 
     def move(self, source: str, target: str) -> None:
         """Replaces the target in one step."""
         if is_url(source):
-            with self._remote(source) as files:
-                files.rename([source], [target])
+            self._client(source).move(source, target)
         else:
             os.makedirs(os.path.dirname(target), exist_ok=True)
             os.replace(source, target)
 
     def remove(self, path: str) -> None:
+        """In a bucket, a file that is gone already is no failure."""
         if is_url(path):
-            with self._remote(path) as files:
-                files.delete([path])
+            self._client(path).remove(path)
         else:
             os.remove(path)
 
     def remove_folder(self, folder: str) -> None:
-        if not is_url(folder):
+        if is_url(folder):
+            self._client(folder).remove_all([f"{folder.rstrip('/')}/{name}" for name in self._objects(folder)])
+        else:
             shutil.rmtree(folder, ignore_errors=True)
-        elif names := self.names(folder):
-            with self._remote(folder) as files:
-                files.delete([f"{folder}/{name}" for name in names])
 
-    @contextmanager
-    def _remote(self, url: str) -> Iterator[Any]:
-        from apache_beam.io.filesystems import FileSystems
+    def arrow_file_system(self, path: str) -> tuple[pyarrow.fs.FileSystem, str]:
+        """A file system for pyarrow to read from, and the path's name in it."""
+        import pyarrow.fs
 
-        scheme = url.partition("://")[0]
-        missing = UsageError(f"no file system for {scheme}:// (gs:// needs the gcp extra, s3:// the aws one)")
-        try:
-            kind = type(FileSystems.get_filesystem(url))
-        except ValueError:
-            raise missing from None
-        if scheme == "s3":
-            _share_s3_clients()
-        try:
-            yield kind(pipeline_options=_options(self.beam_arguments, os.getpid()))
-        except Exception as error:  # each client has exceptions of its own
-            cause: Any = error
-            while details := getattr(cause, "exception_details", None):
-                cause = next(iter(details.values()))
-            if "dependencies are not installed" in str(cause):
-                raise missing from None
-            raise OSError(f"{url}: {getattr(cause, 'message', None) or cause}") from error
+        if is_url(path):
+            return self._client(path).arrow_file_system(), canonical(path).partition("://")[2]
+        return pyarrow.fs.LocalFileSystem(), os.path.abspath(path)
+
+    def _objects(self, folder: str, prefix: str = "") -> dict[str, FileInfo]:
+        return {name: FileInfo(*file) for name, file in self._client(folder).objects(folder.rstrip("/"), prefix)}
+
+    def _client(self, url: str) -> buckets.Client:
+        return buckets.client(self.s3 if buckets.scheme_of(url) == "s3" else self.gcs)
 
 
-@functools.cache
-def _options(beam_arguments: tuple[str, ...], process: int) -> Any:
-    """One for each process, because connections hang on it and must not cross a fork."""
-    from apache_beam.options.pipeline_options import PipelineOptions
-
-    return PipelineOptions(list(beam_arguments))
-
-
-@functools.cache
-def _share_s3_clients() -> None:
-    """Beam builds a boto3 client for every call, which costs far more than the request."""
-    from apache_beam.io.aws.clients.s3 import boto3_client
-
-    build = boto3_client.Client
-    unused = functools.lru_cache(maxsize=4)(build)
-
-    def client(options: Any) -> Any:
-        # A copy, since Beam's wrapper holds the state of one download. The boto3 client inside is thread-safe.
-        return copy.copy(unused(options)) if isinstance(options, Hashable) else build(options)
-
-    vars(boto3_client)["Client"] = client
+def _globbed(pattern: str, files: dict[str, FileInfo]) -> list[str]:
+    """The names that match, or that lie in a folder that matches."""
+    pattern = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", pattern)  # as in gsutil, **.srt matches at any depth
+    either = "|".join(glob.translate(each, recursive=True, include_hidden=True) for each in (pattern, f"{pattern}/**"))
+    return list(filter(re.compile(either).match, files))

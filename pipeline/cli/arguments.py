@@ -2,8 +2,10 @@
 
 import argparse
 
+from storyseg.buckets import GcsOptions, S3Options
 from storyseg.readers import ReadOptions
 from storyseg.settings import DISTRIBUTIONS, LANGUAGES, METHODS, TOKENIZERS, Settings
+from storyseg.storage import Storage
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -57,8 +59,27 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
     )
 
 
+def add_storage(parser: argparse.ArgumentParser) -> None:
+    """Every command has these. They are spelt as Beam spells them."""
+    add = parser.add_argument_group("buckets", "Credentials come from the clients' usual places.").add_argument
+    add("--s3_endpoint_url", metavar="URL", help="an S3-compatible store (default: $AWS_ENDPOINT_URL, or Amazon's)")
+    add("--s3_region_name", metavar="NAME", help="(default: $AWS_DEFAULT_REGION)")
+    add("--impersonate_service_account", metavar="EMAIL", help="the Google account to act as")
+    for name in S3Options.__struct_fields__:
+        flags = [f"--aws_{name}"] if name in ("endpoint_url", "region_name") else [f"--s3_{name}", f"--aws_{name}"]
+        add(
+            *flags, dest=f"s3_{name}", action="store_true" if name == "disable_ssl" else "store", help=argparse.SUPPRESS
+        )
+
+
+def storage_of(args: argparse.Namespace) -> Storage:
+    s3 = {name: getattr(args, f"s3_{name}") for name in S3Options.__struct_fields__}
+    s3["verify"] = {"true": True, "false": False}.get(str(s3["verify"]).lower(), s3["verify"])
+    return Storage(S3Options(**s3), GcsOptions(args.impersonate_service_account))
+
+
 def add_runner(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("running", "Beam's own options, such as --s3_endpoint_url, are passed on.")
+    group = parser.add_argument_group("running", "Beam's own options, such as --max_num_workers, are passed on.")
     group.add_argument("--workers", type=_positive, metavar="N", help="(default: every core allowed)")
     group.add_argument(
         "--runner",

@@ -45,8 +45,11 @@ def split(argv: list[str], own_flags: Collection[str]) -> tuple[list[str], list[
             awaited = 0
     stated = {actions[flag].dest for flag in foreign}
     values = {name: value for name, value in vars(parser.parse_args(beams)).items() if name in stated}
-    os.environ.update({variable: values[name] for name, variable in _S3_VARIABLES.items() if name in values})
     return ours + argv[end:], beams, values
+
+
+def export_s3_options(args: argparse.Namespace) -> None:
+    os.environ.update({variable: value for name, variable in _S3_VARIABLES.items() if (value := getattr(args, name))})
 
 
 def _beam_parser(with_dask: bool) -> argparse.ArgumentParser:

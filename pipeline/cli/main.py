@@ -20,9 +20,10 @@ from storyseg.errors import StorysegError, UsageError
 COMMANDS = {
     "segment": "cut transcripts into stories, and keep a folder of Parquet tables up to date",
     "fit": "fit a model on transcripts, using their story starts where they have them",
+    "topics": "link an output folder's stories about the same event, and keep its topics table up to date",
     "evaluate": "score an output folder against true story starts",
     "report": "write a static site that shows an output folder",
-    "export": "write an output folder's stories as JSON Lines or WebVTT chapters",
+    "export": "write an output folder's stories as JSON Lines, WebVTT chapters, an EDL or markers",
 }
 _EPILOG = """\
 a first run:
@@ -101,9 +102,11 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     command, module = parsers[argv[0]], importlib.import_module(f"pipeline.cli.{argv[0]}")
     command.allow_abbrev = False
     module.add_arguments(command)
+    importlib.import_module("pipeline.cli.arguments").add_storage(command)
     ours, beams, values = beam_options.split(argv[1:], command._option_string_actions)
     args = command.parse_intermixed_args(ours)
     args.run, args.beam_arguments, args.beam_options = module.run, beams, values
+    beam_options.export_s3_options(args)
     return args
 
 

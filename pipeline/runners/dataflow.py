@@ -109,7 +109,7 @@ def check_for_orphan(storage: Storage, folder: str) -> None:
         return
     try:
         job = msgspec.json.decode(storage.read(record), type=_Submitted)
-        running = job.job_name in _active_jobs(job, list(storage.beam_arguments))
+        running = job.job_name in _active_jobs(job, [])
     except Exception as error:  # no gcp extra, no credentials, no network
         problem = f"cannot tell whether the Dataflow job in {record} has ended ({error})"
         raise StorysegError(f"{problem}: if it has, delete that file") from None

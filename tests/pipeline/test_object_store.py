@@ -1,61 +1,22 @@
-"""The nightly cycle with input, model and output on an S3-compatible server that the tests start."""
+"""The nightly cycle with input, model and output in a bucket."""
 
 import json
-import socket
-import subprocess
 import threading
 import time
 import uuid
 from pathlib import Path
 
-import boto3
 import pytest
 
 from pipeline.folder import lock
 from storyseg.results import Results
-from storyseg.storage import Storage
-from tests.support import BIN, free_port, newscast, rows, start, wait_for, write_shard
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    port = free_port()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([BIN / "moto_server", "--host", "127.0.0.1", "--port", str(port)], **quiet) as server:
-
-        def listening():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
-        try:
-            wait_for(listening)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
-
-
-class Bucket:
-    def __init__(self, endpoint):
-        keys = {"aws_access_key_id": "test", "aws_secret_access_key": "not-for-the-summary"}
-        self.client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1", **keys)
-        self.name = f"archive-{uuid.uuid4().hex}"
-        self.client.create_bucket(Bucket=self.name)
-        self.url = f"s3://{self.name}"
-        self.options = (f"--s3_endpoint_url={endpoint}", "--s3_region_name=us-east-1")
-        self.options += tuple(f"--s3_{name.removeprefix('aws_')}={value}" for name, value in keys.items())
-
-    def put(self, key, data):
-        self.client.put_object(Bucket=self.name, Key=key, Body=data)
-
-    def keys(self, prefix):
-        return [
-            item["Key"] for item in self.client.list_objects_v2(Bucket=self.name, Prefix=prefix).get("Contents", [])
-        ]
+from tests.pipeline.stores import SECRET, gcs, s3  # noqa: F401
+from tests.support import newscast, rows, start, wait_for, write_shard
 
 
 @pytest.fixture
-def bucket(endpoint):
-    return Bucket(endpoint)
+def bucket(s3):  # noqa: F811
+    return s3
 
 
 def texts(stories):
@@ -74,7 +35,7 @@ def test_the_nightly_cycle(command, night, bucket, archive, out, chains_model):
         results = Results(f"{bucket.url}/news [1]/out")
         assert texts(results.dataset("stories").to_table().to_pylist()) == texts(rows(out, "stories"))
         assert results.dataset("changes").count_rows() == len(rows(out, "changes"))
-        assert "not-for-the-summary" not in json.dumps(results.summary())
+        assert SECRET not in json.dumps(results.summary())
         return results.summary()["programs"], results.summary()["skipped"]
 
     bucket.put("model.json", chains_model.read_bytes())
@@ -93,7 +54,7 @@ def test_fit_from_a_glob(command, bucket, tmp_path, chains_model):
     options = ("--method", "chains", "--output", f"{bucket.url}/model.json", *bucket.options)
     outcome = command("fit", f"{bucket.url}/20*", *options)
     assert outcome.status == 0, outcome.err
-    assert Storage(bucket.options).read(f"{bucket.url}/model.json") == chains_model.read_bytes()
+    assert bucket.storage.read(f"{bucket.url}/model.json") == chains_model.read_bytes()
     assert command("fit", f"{bucket.url}/2025", *options).status == 2
 
 
@@ -113,7 +74,7 @@ def test_a_run_killed_while_publishing(night, bucket, archive, out, chains_model
 
 
 def test_leases(bucket, monkeypatch):
-    storage, folder = Storage(bucket.options), f"{bucket.url}/out"
+    storage, folder = bucket.storage, f"{bucket.url}/out"
     monkeypatch.setattr(lock, "RENEW_EVERY_S", 0.1)
     with lock.lock(storage, folder) as still_held:
         with pytest.raises(lock.BusyError), lock.lock(storage, folder):
