@@ -30,6 +30,8 @@ class Program(msgspec.Struct, omit_defaults=True):
     # Where it was read.
     source: str = ""
     line: int | None = None
+    rows_from_table: bool = False  # a table's column names it, so more of its rows may lie in another file
+    utterance_indexes: list[float] | None = None  # that table's numbering of the rows, if it has one
 
 
 class Rejection(msgspec.Struct):

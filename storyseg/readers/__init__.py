@@ -22,9 +22,9 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
     """
     # Imported late, since every command line imports this package for its options.
     from storyseg.readers import jsonl
-    from storyseg.readers.input_file import InputFile, LineError
+    from storyseg.readers.source_file import LineError, SourceFile
 
-    file = InputFile(stream, source, options)
+    file = SourceFile(stream, source, options)
     found = False
     try:
         if jsonl.recognises(file):

@@ -8,7 +8,7 @@ import msgspec
 
 from storyseg.program import Utterance
 from storyseg.readers import limits
-from storyseg.readers.input_file import LineError
+from storyseg.readers.source_file import LineError
 from storyseg.readers.words import join
 
 # Only known tags go, since <laughs> and the like are sound notes.

@@ -9,7 +9,7 @@ from typing import Any
 
 from storyseg.errors import UnusableInputError
 from storyseg.readers import limits
-from storyseg.readers.input_file import InputFile, LineError
+from storyseg.readers.source_file import LineError, SourceFile
 
 # A field's headings, best first, in lower case and without separators.
 _HEADINGS = {
@@ -21,7 +21,7 @@ _HEADINGS = {
     "speaker": ("speaker",),
     "language": ("language",),
     "series": ("series",),
-    "aired_at": ("airedat",),
+    "aired_at": ("airedat", "airdate", "broadcastdate", "date", "日期", "播出日期"),
     "metadata": ("metadata",),
     "utterance_index": ("utteranceindex",),
     "char_offset": ("charoffset",),
@@ -40,7 +40,7 @@ class Table:
     rows: Iterator[tuple[int, dict[str, Any] | None]]  # by line; None for a row that was rejected
 
 
-def is_parquet(file: InputFile) -> bool:
+def is_parquet(file: SourceFile) -> bool:
     return file.head.startswith(b"PAR1") or (file.extension == "parquet" and bool(file.head))
 
 
@@ -48,7 +48,7 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
-def _find_columns(header: list[str], file: InputFile) -> dict[str, int]:
+def _find_columns(header: list[str], file: SourceFile) -> dict[str, int]:
     named = {field: _plain(heading) for field, _, heading in (each.partition("=") for each in file.options.columns)}
     plain = [_plain(heading) for heading in header]
     columns = {field: plain.index(heading) for field, heading in named.items() if heading in plain}
@@ -59,7 +59,7 @@ def _find_columns(header: list[str], file: InputFile) -> dict[str, int]:
     return columns
 
 
-def _headings(header: list[str], columns: dict[str, int], file: InputFile, needed: tuple[str, ...]) -> dict[str, str]:
+def _headings(header: list[str], columns: dict[str, int], file: SourceFile, needed: tuple[str, ...]) -> dict[str, str]:
     plain = [_plain(heading) for heading in header]
     if not any(field in columns for field in needed):
         raise UnusableInputError(
@@ -79,7 +79,7 @@ def _headings(header: list[str], columns: dict[str, int], file: InputFile, neede
     return {field: plain[index] for field, index in columns.items()}
 
 
-def find_header(lines: list[str], file: InputFile, needed: str) -> tuple[int, str, list[str], dict[str, int]]:
+def find_header(lines: list[str], file: SourceFile, needed: str) -> tuple[int, str, list[str], dict[str, int]]:
     """The line index, delimiter, cells and fields of the row that reads best as a header. Titles may lie above it."""
     candidates = []
     widest = dict.fromkeys(_DELIMITERS, 0)
@@ -100,7 +100,7 @@ def find_header(lines: list[str], file: InputFile, needed: str) -> tuple[int, st
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def text_table(text: str, file: InputFile, needed: str) -> Table:
+def text_table(text: str, file: SourceFile, needed: str) -> Table:
     lines = text.split("\n")
     limits.enforce(len(lines), limits.ROWS, "rows in a table")
     index, delimiter, header, columns = find_header(lines, file, needed)
@@ -114,7 +114,7 @@ def text_table(text: str, file: InputFile, needed: str) -> Table:
 
 
 def _text_rows(
-    lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int], file: InputFile
+    lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int], file: SourceFile
 ) -> Iterator[tuple[int, dict[str, Any] | None]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS))
     quote = None if delimiter == "\t" and _quotes_are_text(lines[top:]) else '"'
@@ -129,7 +129,10 @@ def _text_rows(
                 if cells == header or not "".join(cells).strip():
                     continue
                 if len(cells) <= columns.get("text", 0) or "".join(cells[len(header) :]).strip():
-                    file.reject_line(line, f"the row has {len(cells)} cells, and the header {len(header)}")
+                    reason = f"the row has {len(cells)} cells, and the header {len(header)}"
+                    if len(cells) < len(header):
+                        file.check_not_cut_off(line, reason)
+                    file.reject_line(line, reason)
                     yield line, None
                     continue
                 cells += [""] * (len(header) - len(cells))
@@ -137,6 +140,8 @@ def _text_rows(
         except csv.Error as error:
             # An unclosed quotation mark swallows the rows after it, so start again at the next line.
             position += 1
+            if "end of data" in str(error):
+                file.check_not_cut_off(position, "a quotation is not closed")
             file.reject_line(position, f"the row's quotation marks do not pair up ({error})")
             yield position, None
 
@@ -152,7 +157,7 @@ def _quotes_are_text(lines: list[str]) -> bool:
     return lines[0] == "start\tend\ttext" and not any('"' in cell[1:-1] for cell in opened)
 
 
-def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
+def parquet_table(file: SourceFile, needed: tuple[str, ...]) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -167,13 +172,13 @@ def parquet_table(file: InputFile, needed: tuple[str, ...]) -> Table:
                     if any(cell is not None for cell in cells):
                         yield number, dict(zip(columns, cells, strict=True))
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-            raise LineError(number + 1, f"the Parquet file is damaged: {error}") from None
+            raise LineError(number + 1, f"the file is damaged: {error}") from None
 
     try:
         parquet = pq.ParquetFile(pa.BufferReader(file.read_bytes()) if file.zipped else file.stream)
         header = parquet.schema_arrow.names
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise UnusableInputError(f"the Parquet file is damaged or cut off: {error}") from None
+        raise UnusableInputError(f"the file is cut off or damaged: {error}") from None
     columns = _find_columns(header, file)
     headings = _headings(header, columns, file, needed)
     chosen = [header[index] for index in columns.values()]

@@ -2,23 +2,43 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 
 from storyseg.errors import StorysegError, UsageError
+from storyseg.readers import names
 
 _OTHER_KINDS = """
     aac ac3 aif aiff amr ape au caf flac m4a m4b mka mp2 mp3 oga ogg opus pcm ra sph wav wma
     3gp asf avi f4v flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv rm rmvb ts vob webm wmv
     avif bmp gif heic ico jpeg jpg png psd svg tif tiff webp
+    backup bak bk bkp old orig rej save swn swo swp temp tmp
+    !qb !ut _copying_ aria2 crdownload download filepart incomplete inprogress opdownload part partial ytdl
+    asc crc md5 md5sum sfv sha sha1 sha256 sha256sum sha512 sig
+    done err lnk lock log nfo pid torrent url
+    ds_store gitattributes gitignore gitkeep keep
 """
-_PASSED_OVER = tuple(f".{extension}" for extension in _OTHER_KINDS.split())
-_SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", "_success", ".gitkeep", ".gitignore"}
+_PASSED_OVER = frozenset(_OTHER_KINDS.split())
+_NOTES = re.compile(
+    r"""(?: read[-_ ]?me(?:[-_. ].*)? | (?:un)?licen[cs]es?(?:[-_.](?:apache|bsd|cc|code|data|l?gpl|mit)\b.*)?
+          | copying | copyright | notice | authors | contributing | change(?:log|s) | 说明
+          | (?:md5|sha\d+|check)sums? | (?:(?:access|debug|download|error|output|run|sync)[-_.])?logs?(?:[-_][-_\d]+)?
+        )(?:\.(?:txt|md|rst|html?|pdf|rtf))?
+      | _success | _(?:common_)?metadata | nohup\.out | slurm-\d+\.out | thumbs\.db | desktop\.ini""",
+    re.VERBOSE,
+)
+# Rotated logs, numbered backups, and what rsync and download tools are still writing.
+_LEFTOVER = re.compile(r".*\.(?:log|bak|backup|old|tmp|part)[-_.]?(?:frag)?[-_.\d]+|\..+\.\w+\.\w{6}|.*\.info\.json")
+_COMMON = frozenset(("srt", "vtt", "jsonl", "csv", "tsv", "parquet", "xml", "ttml"))
 
 
 def is_transcript(path: str) -> bool:
-    """False for audio, video, pictures and the files that operating systems leave in folders."""
-    name = path.replace("\\", "/").rpartition("/")[2].lower()
-    return not (name.endswith((*_PASSED_OVER, ".crc")) or name in _SYSTEM_FILES or name.startswith(("._", "~$")))
+    """False for audio, video, pictures, backups, unfinished downloads, logs, checksums and a folder's own notes."""
+    name = names.file_name(path).lower()
+    _, dot, extension = name.rpartition(".")
+    if name.startswith(("._", "~$", ".#", ".~")) or name.endswith(("~", "#")) or (dot and extension in _PASSED_OVER):
+        return False
+    return (bool(dot) and extension in _COMMON) or not (_NOTES.fullmatch(name) or _LEFTOVER.fullmatch(name))
 
 
 def find_files(patterns: Iterable[str | os.PathLike[str]]) -> list[str]:

@@ -6,9 +6,9 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program
 from storyseg.readers import columns, newsscape, nist, plain, recognisers, subtitles, table, tdt, ttml
 from storyseg.readers.encodings import wrong_encoding
-from storyseg.readers.input_file import InputFile, LineError
+from storyseg.readers.source_file import LineError, SourceFile
 
-Reader = Callable[[str, InputFile], Iterator[Program]]
+Reader = Callable[[str, SourceFile], Iterator[Program]]
 
 _BY_CONTENT = (recognisers, ttml, tdt, newsscape, subtitles)
 _BY_EXTENSION: dict[str, Reader] = {
@@ -21,7 +21,7 @@ _BY_EXTENSION: dict[str, Reader] = {
 }
 
 
-def read(file: InputFile) -> Iterator[Program]:
+def read(file: SourceFile) -> Iterator[Program]:
     """The programs of a file in any format that is read whole."""
     if columns.is_parquet(file):
         yield from table.read_parquet(file)
@@ -35,7 +35,7 @@ def read(file: InputFile) -> Iterator[Program]:
         raise LineError(file.first_undecodable_line, f"{wrong_encoding(file.encoding)}; {error}") from None
 
 
-def _reader(head: str, file: InputFile) -> Reader:
+def _reader(head: str, file: SourceFile) -> Reader:
     for module in _BY_CONTENT:
         if module.recognises(head):
             return module.read

@@ -1,8 +1,9 @@
 """JSON from FunASR's Python API and its server. Times are milliseconds."""
 
-import json
 import re
 from typing import Any
+
+import msgspec
 
 from storyseg.program import Utterance
 from storyseg.readers.options import ReadOptions
@@ -27,7 +28,7 @@ def utterances(document: dict[str, Any], options: ReadOptions) -> list[Utterance
         return in_time_order(to_seconds([_sentence(sentence) for sentence in sentences], unit))
     text = _text(document["text"])
     stamps = document.get("timestamp")
-    stamps = json.loads(stamps) if stamps and isinstance(stamps, str) else stamps  # as the server writes them
+    stamps = msgspec.json.decode(stamps) if stamps and isinstance(stamps, str) else stamps  # as the server writes them
     tokens = _TOKEN.findall(text) if stamps and any(map(str.isalnum, text)) else []
     if not stamps or not tokens:
         return [Utterance(text)]

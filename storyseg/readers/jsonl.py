@@ -2,7 +2,7 @@
 
 import codecs
 import io
-import json
+import re
 from collections.abc import Iterator
 from itertools import count
 
@@ -10,15 +10,16 @@ import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection
-from storyseg.readers import limits
+from storyseg.readers import json_text, limits
 from storyseg.readers.encodings import REPLACEMENT, detect_encoding, is_wide, wrong_encoding
-from storyseg.readers.input_file import GZIP_ERRORS, InputFile, LineError, gzip_fault, is_binary
 from storyseg.readers.record import Record, record_from, to_program
+from storyseg.readers.source_file import CUT_OFF, UNZIP_ERRORS, ZEROED, LineError, SourceFile, is_binary, unzip_fault
 
+_PROGRAM_ID = re.compile(rb'"program_id"\s*:\s*("(?:[^"\\]|\\.)*+"|\d+(?=\s*[,}]))')
 _decode_record = msgspec.json.Decoder(Record).decode
 
 
-def recognises(file: InputFile) -> bool:
+def recognises(file: SourceFile) -> bool:
     head = file.head.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     first, _, rest = head.replace(b"\r", b"\n").partition(b"\n")
     if file.extension not in ("jsonl", "ndjson"):
@@ -34,8 +35,8 @@ def _indented(lines: bytes) -> bool:
     return lines.startswith((b" ", b"\t")) and b'"utterances"' not in lines.partition(b"\n")[0]
 
 
-def read(file: InputFile) -> Iterator[Program | Rejection]:
-    """Programs before a gzip file's damage are yielded, and then the fault is raised."""
+def read(file: SourceFile) -> Iterator[Program | Rejection]:
+    """Programs before a compressed file's damage are yielded, and then the fault is raised."""
     encoding = _encoding(file)
     last_good = 0
     for number, line in _lines(file, encoding):
@@ -49,15 +50,17 @@ def read(file: InputFile) -> Iterator[Program | Rejection]:
             yield result
 
 
-def _encoding(file: InputFile) -> str:
+def _encoding(file: SourceFile) -> str:
     if file.options.encoding:
         return codecs.lookup(file.options.encoding).name
     # The head may end inside a character, but a quotation mark never does.
+    if bytes(64) in file.head:  # zero-filled, not wide
+        return "utf-8"
     encoding = detect_encoding(file.head if is_wide(file.head) else file.head.rpartition(b'"')[0])
     return "utf-8" if encoding == "cp1252" else encoding  # it would pass any damaged line as text
 
 
-def _lines(file: InputFile, encoding: str) -> Iterator[tuple[int, bytes | None]]:
+def _lines(file: SourceFile, encoding: str) -> Iterator[tuple[int, bytes | None]]:
     """Numbered lines in UTF-8, with None for one that is too long."""
     text = None
     if encoding != "utf-8" or b"\r{" in file.head:
@@ -84,8 +87,8 @@ def _lines(file: InputFile, encoding: str) -> Iterator[tuple[int, bytes | None]]
                     reason = f"far over the limit of {limits.LINE_BYTES:,} bytes in a line: the rest was not read"
                     raise LineError(number, reason)
             yield number, None
-    except GZIP_ERRORS as error:
-        raise LineError(number, gzip_fault(error)) from None
+    except UNZIP_ERRORS as error:
+        raise LineError(number, unzip_fault(error)) from None
     except UnicodeError:  # UTF-16 without its mark
         raise LineError(number, wrong_encoding(encoding)) from None
     finally:
@@ -93,28 +96,32 @@ def _lines(file: InputFile, encoding: str) -> Iterator[tuple[int, bytes | None]]
             text.detach()  # the caller owns the stream
 
 
-def _read_line(line: bytes, number: int, file: InputFile, encoding: str) -> Program | Rejection:
-    program_id = None
+def _read_line(line: bytes, number: int, file: SourceFile, encoding: str) -> Program | Rejection:
     try:
         if len(line) > limits.JSON_VALUES:
             limits.enforce(line.count(b","), limits.JSON_VALUES, "values in a line")
         try:
             record = _decode_record(line)
         except msgspec.DecodeError, UnicodeDecodeError:
-            # Python's parser says where the fault is, and reads the NaN that Python writes.
-            value = json.loads(line.decode(), strict=False)
-            if isinstance(value, dict) and isinstance(value.get("program_id"), str | int):
-                program_id = str(value["program_id"])
-            record = record_from(value)
-        program_id = str(record.program_id)
+            if b"\x00" in line:
+                raise UnusableInputError(ZEROED) from None
+            if line.endswith(b"\n"):  # a last line may be cut off inside a character
+                line.decode()
+            record = record_from(json_text.parse(line.rstrip(), msgspec.json.decode))
         return file.finish(to_program(record, file.options, number))
     except UnicodeDecodeError:
         reason = wrong_encoding(encoding)
-    except json.JSONDecodeError as error:
-        reason = f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
     except RecursionError:
         reason = f"over the limit of {limits.NESTING} levels of nesting"
     except (UnusableInputError, ValueError) as error:
-        reason = str(error)
-    program_id = (program_id or "")[: limits.ID_CHARACTERS].encode(errors="replace").decode().strip() or None
-    return Rejection(file.source, number, program_id, reason)
+        reason = str(error).replace(CUT_OFF, "the line ends") if line.endswith(b"\n") else str(error)
+    return Rejection(file.source, number, _stated_id(line), reason)
+
+
+def _stated_id(line: bytes) -> str | None:
+    """The id in a line that may be broken further on."""
+    try:
+        stated = _PROGRAM_ID.search(line)
+        return (stated and str(msgspec.json.decode(stated[1]))[: limits.ID_CHARACTERS].strip()) or None
+    except msgspec.DecodeError, UnicodeDecodeError:
+        return None

@@ -15,9 +15,9 @@ def parts(source: str) -> list[str]:
 
 
 def file_name(source: str) -> str:
-    """The last part of a path, without ".gz"."""
-    name = parts(source)[-1]
-    return name[:-3] if name.lower().endswith(".gz") else name
+    """The last part of a path, without ".gz" or ".zst"."""
+    name = source.replace("\\", "/").rpartition("/")[2]
+    return name.rpartition(".")[0] if name.lower().endswith((".gz", ".zst", ".zstd")) else name
 
 
 def extension(source: str) -> str:
@@ -40,6 +40,10 @@ def date_in(name: str) -> str | None:
             continue
         return moment.isoformat() if clock else moment.date().isoformat()
     return None
+
+
+def is_iso_date(text: str) -> bool:
+    return re.fullmatch(r"\d{4}-\d\d-\d\d(T.*)?", text) is not None
 
 
 def series_in(source: str, part: str) -> str | None:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program
 from storyseg.readers.captions import Caption, to_utterances
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.source_file import SourceFile
 
 _TOP = re.compile(r"TOP\|(\d{14})")
 _ROW = re.compile(r"(\d{14})(\.\d+)?\|(?:(\d{14})(\.\d+)?\|)?(\w+)\|?(.*)")
@@ -21,7 +21,7 @@ def recognises(head: str) -> bool:
     return _TOP.match(head) is not None or _ROW.match(head) is not None
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     top = None
     tracks: dict[tuple[int, str], list[Caption]] = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -41,6 +41,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
             elif line and not _HEADER_ROW.match(line):
                 raise ValueError
         except ValueError:
+            file.check_not_cut_off(number, "its last row is incomplete")
             file.reject_line(number, "not a NewsScape row: expected START|END|TAG|TEXT", file.source)
     if top is None or not tracks:
         raise UnusableInputError("the NewsScape file has no caption or recogniser rows")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import in_time_order, parse_seconds
 from storyseg.readers.words import group_words, join
 
@@ -16,7 +16,7 @@ _CTM_ROW = re.compile(r"\S+\s+\w+\s+\d+\.\d+\s+\d+\.\d+\s+\S")
 _STM_ROW = re.compile(r"\S+\s+\w+\s+\S+\s+\d+\.\d+\s+\d+\.\d+(?:\s|$)")
 
 
-def reader_for(head: str) -> Callable[[str, InputFile], Iterator[Program]] | None:
+def reader_for(head: str) -> Callable[[str, SourceFile], Iterator[Program]] | None:
     """For files named "ctm" or "hyp.ctm.txt", whose numbers would otherwise pass for speech."""
     rows = [" ".join(fields) for _, fields in _rows(head)][:3]
     for row_pattern, reader in ((_CTM_ROW, read_ctm), (_STM_ROW, read_stm)):
@@ -25,7 +25,7 @@ def reader_for(head: str) -> Callable[[str, InputFile], Iterator[Program]] | Non
     return None
 
 
-def read_ctm(text: str, file: InputFile) -> Iterator[Program]:
+def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
     recordings: dict[str, dict[str, list[Utterance]]] = {}
     in_later_alternative = False
     for number, fields in _rows(text):
@@ -42,6 +42,7 @@ def read_ctm(text: str, file: InputFile) -> Iterator[Program]:
                 words = recordings.setdefault(recording, {}).setdefault(channel, [])
                 words.append(Utterance(_spelling(word), begin, end, speaker))
         except UnusableInputError as error:
+            file.check_not_cut_off(number, error)
             file.reject_line(number, error)
     for recording, channels in recordings.items():
         utterances = []
@@ -52,7 +53,7 @@ def read_ctm(text: str, file: InputFile) -> Iterator[Program]:
         yield file.program(in_time_order(utterances), recording, alone=len(recordings) == 1)
 
 
-def read_stm(text: str, file: InputFile) -> Iterator[Program]:
+def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
     recordings: dict[str, list[Utterance]] = {}
     for number, fields in _rows(text):
         try:
@@ -64,6 +65,7 @@ def read_stm(text: str, file: InputFile) -> Iterator[Program]:
             words = _ALTERNATIVES.sub(r"\1", " ".join(words)).split()
             utterance = Utterance(join(filter(None, map(_spelling, words))), _time(start), _time(end), speaker)
         except UnusableInputError as error:
+            file.check_not_cut_off(number, error)
             file.reject_line(number, error)
             continue
         if utterance.text:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from storyseg.program import Program, Utterance
 from storyseg.readers import limits
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import in_time_order, parse_seconds
 
 _CLOCK = r"(?:\d{1,3}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,6})?|\d{1,6}\.\d{1,6}s"
 _TIMED_LINE = re.compile(rf"\[({_CLOCK})(?: --?> ({_CLOCK}))?\]\s*(.*)")
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     limits.enforce(len(text), limits.CHARACTERS, "characters in a program")
     lines = [stripped for line in text.split("\n") if (stripped := line.strip())]
     limits.enforce(len(lines), limits.UTTERANCES, "utterances in a program")

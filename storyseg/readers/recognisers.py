@@ -1,20 +1,21 @@
 """JSON documents: finds which recogniser wrote one, or whether it holds the product's own records."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers import aws, funasr, google, limits, whisper
-from storyseg.readers.input_file import InputFile, LineError
+from storyseg.readers import aws, funasr, google, json_text, limits, whisper
 from storyseg.readers.record import name_from, record_from, to_program
+from storyseg.readers.source_file import SourceFile
 
 # Whisper comes last, since it takes any object with a text.
 _RECOGNISERS = {"AWS Transcribe": aws, "Google Speech-to-Text": google, "FunASR": funasr, "Whisper": whisper}
 _OPENING = re.compile(r'\{\s*"|\[\s*\{')
-_BLANK = re.compile(r"\s*")
+_decode_values = msgspec.json.Decoder().decode_lines
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -22,7 +23,7 @@ def recognises(head: str) -> bool:
     return _OPENING.match(head) is not None
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     limits.enforce(text.count(","), limits.JSON_VALUES, "values in a JSON document")
     documents = list(_documents(text))
     if documents and all(whisper.is_segment(document) for _, document in documents):
@@ -45,26 +46,17 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
 
 
 def _documents(text: str) -> Iterator[tuple[int, Any]]:
-    """Each top-level value, or each item of a top-level list, with the line on which that value starts."""
-    decoder = json.JSONDecoder(strict=False)  # unlike msgspec, it reads the NaN that Whisper writes
-    position, line = 0, 1
-    while (start := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", position, start)
-        try:
-            value, position = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            fault = "it is cut off" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
-            raise LineError(error.lineno, f"not valid JSON: {fault} at column {error.colno}") from None
-        except RecursionError:
-            raise LineError(line, f"over the limit of {limits.NESTING} levels of nesting") from None
-        except ValueError:
-            raise LineError(line, "not valid JSON: a number has thousands of digits") from None
+    """Each top-level value, or each item of a top-level list, with its line where there is one on each."""
+    try:
+        values = json_text.parse(text.encode(), _decode_values)
+    except msgspec.ValidationError as error:
+        raise UnusableInputError(f"not valid JSON: {error}") from None
+    for line, value in enumerate(values, 1):
         for document in value if isinstance(value, list) else [value]:
             yield line, document
-        line += text.count("\n", start, position)
 
 
-def _program(document: Any, named: Program, line: int, file: InputFile) -> Program:
+def _program(document: Any, named: Program, line: int, file: SourceFile) -> Program:
     if isinstance(document, dict) and "utterances" in document:
         defaults = {"program_id": named.program_id, "aired_at": None if "program_id" in document else named.aired_at}
         return to_program(record_from(defaults | document), file.options, line)
@@ -74,7 +66,7 @@ def _program(document: Any, named: Program, line: int, file: InputFile) -> Progr
     return named
 
 
-def _utterances(document: Any, file: InputFile) -> list[Utterance]:
+def _utterances(document: Any, file: SourceFile) -> list[Utterance]:
     for name, recogniser in _RECOGNISERS.items():
         if isinstance(document, dict) and recogniser.recognises(document):
             try:

@@ -7,11 +7,13 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program
 from storyseg.readers import limits
 from storyseg.readers.captions import Caption, to_utterances
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*(?:--?|[–—]+) ?>\s*{_TIME}(?:\s|$)")
 _BROKEN_TIMING = re.compile(r"\s*-?\d\w*:\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
+_TIMING_SO_FAR = re.compile(r"\d+(?::[-\d:,. >]*)?")
+_NUMBER_AND_TIMING = re.compile(rf"\d+(?:\n{_TIMING_SO_FAR.pattern})?")
 _SETTINGS = re.compile(r"(?:[a-z-]+|[A-Z]\d?):\S")
 _WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT")
 
@@ -20,7 +22,7 @@ def recognises(head: str) -> bool:
     return head.startswith("WEBVTT") or any(_TIMING.match(line) for line in head.split("\n", 10)[:10])
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     limits.enforce(text.count("->"), limits.UTTERANCES, "utterances in a program")
     lines = text.split("\n")
     webvtt = text.lstrip().startswith("WEBVTT") or file.extension == "vtt"
@@ -35,6 +37,7 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
     numbered = bool(opening) and opening[-1].isdigit()
     if not webvtt and len(opening) > numbered:
         file.reject_line(1, "the text before the first caption was left out", file.source)
+    _check_ending(lines, timings, numbered)
     unpadded = _milliseconds_are_unpadded([timing for _, timing in timings if timing])
 
     captions = []
@@ -55,6 +58,17 @@ def read(text: str, file: InputFile) -> Iterator[Program]:
             spoken.insert(0, rest)
         captions.append(Caption(start, end, spoken, index + 1))
     yield file.program(to_utterances(captions))
+
+
+def _check_ending(lines: list[str], timings: list[tuple[int, re.Match[str] | None]], numbered: bool) -> None:
+    """A whole file does not end in a caption's number or timing."""
+    last, timing = timings[-1]
+    rest = [line.strip() for line in lines[last + 1 :]]
+    in_timing = not rest and not (timing and lines[last][timing.end() :].strip())
+    unfinished = "\n".join(rest).strip().rpartition("\n\n")
+    opening = _NUMBER_AND_TIMING if numbered else _TIMING_SO_FAR
+    if in_timing or (unfinished[1] and opening.fullmatch(unfinished[2])):
+        raise LineError(len(lines), f"{CUT_OFF} before the text of its last caption")
 
 
 def _seconds(parts: tuple[str, ...], unpadded: bool) -> float:
@@ -85,7 +99,7 @@ def _drop_next_identifier(body: list[str], numbered: bool, webvtt: bool) -> None
         del body[-2:]  # a double-spaced file
 
 
-def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool, file: InputFile) -> list[str]:
+def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool, file: SourceFile) -> list[str]:
     spoken: list[str] = []
     after_blank = skipping = False
     for number, line in enumerate(body, first_line):
@@ -96,7 +110,7 @@ def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool
         if after_blank and webvtt and _WEBVTT_BLOCK.match(line):
             skipping = True
         elif after_blank and numbered and spoken and line.isdigit():
-            file.reject_line(number, f"caption {line[:20]} has no timing, or the file is cut off", file.source)
+            file.reject_line(number, f"caption {line[:20]} has no timing", file.source)
             skipping = not "".join(body[number - first_line + 1 : number - first_line + 4]).strip("0123456789:,. ")
         elif not skipping:
             spoken.append(line)

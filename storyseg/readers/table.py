@@ -9,8 +9,9 @@ import msgspec
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
 from storyseg.readers import columns, fields, limits
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.broadcasts import Broadcast, find_broadcasts
 from storyseg.readers.record import name_from, record_from, to_program, whole_numbers
+from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import in_time_order, parse_seconds, to_seconds
 from storyseg.readers.words import group_words
 
@@ -18,7 +19,7 @@ _PROGRAM_FIELDS = ("language", "series", "aired_at", "metadata")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
-def recognises(head: str, file: InputFile) -> bool:
+def recognises(head: str, file: SourceFile) -> bool:
     """Spreadsheets save tables as .txt too."""
     lines = [line for line in head.split("\n", 5)[:5] if len(line) < 500 and line.strip()]
     if not any(mark in line for line in lines for mark in "\t,;|"):
@@ -27,11 +28,11 @@ def recognises(head: str, file: InputFile) -> bool:
     return "text" in found and ("start" in found or "program_id" in found)
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     return _programs(columns.text_table(text, file, "text"), file)
 
 
-def read_parquet(file: InputFile) -> Iterator[Program]:
+def read_parquet(file: SourceFile) -> Iterator[Program]:
     table = columns.parquet_table(file, ("text", "utterances"))
     if "utterances" not in table.headings:
         yield from _programs(table, file)
@@ -47,7 +48,7 @@ def _as_json(value: object) -> Any:
     return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
 
 
-def _programs(table: columns.Table, file: InputFile) -> Iterator[Program]:
+def _programs(table: columns.Table, file: SourceFile) -> Iterator[Program]:
     has_ids = "program_id" in table.headings
     groups: dict[str | None, dict[str, list[Any]]] = {}
     program_id = None
@@ -62,47 +63,55 @@ def _programs(table: columns.Table, file: InputFile) -> Iterator[Program]:
             groups[program_id] = {name: [] for name in (*table.headings, "line")}
         for name, cells in groups[program_id].items():  # a rejected row stays, empty, to keep the numbering
             cells.append(line if name == "line" else row and row[name])
-    for program_id, group in groups.items():
+    for name, cells in groups.items():
         try:
-            program = _program(group, program_id, table, file)
+            broadcasts = list(find_broadcasts(name, cells, table, file))
         except UnusableInputError as error:
-            file.reject_line(group["line"][0], error, program_id or file.source)
+            file.reject_line(cells["line"][0], error, name or file.source)
             continue
-        if len(groups) == 1:
-            program.aired_at = program.aired_at or file.program([]).aired_at
-        yield program
+        for broadcast in broadcasts:
+            try:
+                yield _program(broadcast, table, file)
+            except UnusableInputError as error:
+                file.reject_line(broadcast.cells["line"][0], error, broadcast.program_id)
 
 
-def _program(group: dict[str, list[Any]], program_id: str | None, table: columns.Table, file: InputFile) -> Program:
-    rows = _utterances(group, program_id or file.source, table, file)
+def _program(broadcast: Broadcast, table: columns.Table, file: SourceFile) -> Program:
+    group = broadcast.cells
+    rows = _utterances(group, broadcast.program_id, table, file)
+    numbers = None
     if "utterance_index" in group and None not in (order := [parse_seconds(cell) for cell in group["utterance_index"]]):
         utterances = [rows[index] for index in sorted(range(len(rows)), key=lambda index: order[index] or 0)]
+        numbers = sorted(number or 0 for number in order)
     else:
         utterances = in_time_order(rows)
     first = {
         name: next((cell for cell in group.get(name, ()) if cell not in (None, "")), None) for name in _PROGRAM_FIELDS
     }
-    for name in ("series", "aired_at"):
-        if len({str(cell) for cell in group.get(name, ()) if cell not in (None, "")}) > 1:
-            raise UnusableInputError(f"the program's rows differ in {name}: give each broadcast its own program_id")
+    if len({str(cell) for cell in group.get("series", ()) if cell not in (None, "")}) > 1:
+        raise UnusableInputError("the program's rows differ in series: give each broadcast its own program_id")
     program = Program(
-        program_id=fields.check_id(program_id or file.source),
+        program_id=fields.check_id(broadcast.program_id),
         utterances=utterances,
         language=fields.language_code(name_from(first["language"])),
-        series=name_from(first["series"]),
-        aired_at=fields.air_date(name_from(first["aired_at"]), file.options.date_order),
+        series=name_from(first["series"]) or (None if file.options.series else broadcast.series),
+        aired_at=first["aired_at"],
         metadata=_metadata(first["metadata"]),
         line=group["line"][0],
+        rows_from_table=broadcast.is_keyed,
+        utterance_indexes=numbers if broadcast.is_keyed else None,
     )
     if table.headings["text"] == "word":
-        program.utterances = group_words(utterances)
+        program.utterances, program.utterance_indexes = group_words(utterances), None
     elif "story_starts" in group and file.options.labels:
         program.story_starts = _story_starts(group["story_starts"], rows, utterances)
         fields.check_labels(program)
     return program
 
 
-def _utterances(group: dict[str, list[Any]], program_id: str, table: columns.Table, file: InputFile) -> list[Utterance]:
+def _utterances(
+    group: dict[str, list[Any]], program_id: str, table: columns.Table, file: SourceFile
+) -> list[Utterance]:
     blank = [None] * len(group["line"])
     written = group.get("start", blank) + group.get("end", blank)
     times = without_digit_groups(written)

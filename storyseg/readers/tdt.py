@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
 from storyseg.readers.captions import unescape
-from storyseg.readers.input_file import InputFile
+from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import CHINESE, group_words
 
@@ -25,7 +25,7 @@ def is_boundary_file(text: str) -> bool:
     return text.lstrip()[:9].upper() == "<BOUNDSET"
 
 
-def elements(text: str, file: InputFile) -> Iterator[tuple[int, str, dict[str, str], str]]:
+def elements(text: str, file: SourceFile) -> Iterator[tuple[int, str, dict[str, str], str]]:
     """Each line's number, tag, attributes and text. Values are seldom quoted, so this is not XML."""
     closed = False
     for number, line in enumerate(text.split("\n"), 1):
@@ -37,10 +37,10 @@ def elements(text: str, file: InputFile) -> Iterator[tuple[int, str, dict[str, s
         elif line.strip():
             file.reject_line(number, "not a line of a TDT file: expected a tag such as <W ...> or <BOUNDARY ...>")
     if not closed:
-        file.reject_line(text.rstrip().count("\n") + 1, "the TDT file is cut off: its closing tag is missing")
+        raise LineError(text.rstrip().count("\n") + 1, f"{CUT_OFF}: its closing tag is missing")
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     if is_boundary_file(text):
         raise UnusableInputError("a TDT boundary file holds labels, not text: pass it with --labels")
     recordings: dict[str, list[list[Utterance]]] = {}  # runs of words between stretches of non-speech

@@ -10,7 +10,7 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
 from storyseg.readers import limits
 from storyseg.readers.captions import Caption, to_utterances
-from storyseg.readers.input_file import InputFile, LineError
+from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import join
 
@@ -24,14 +24,16 @@ def recognises(head: str) -> bool:
     return head.startswith("<") and _ROOT.search(head) is not None
 
 
-def read(text: str, file: InputFile) -> Iterator[Program]:
+def read(text: str, file: SourceFile) -> Iterator[Program]:
     limits.enforce(text.count("<"), limits.XML_TAGS, "tags in an XML document")
     body = text.lstrip()
     document = _Document(file, skipped_lines=text.count("\n", 0, len(text) - len(body)))
     try:
         document.parser.Parse(body, True)
     except expat.ExpatError as error:
-        raise LineError(document.line, f"not valid XML: {expat.ErrorString(error.code)}") from None
+        fault = expat.ErrorString(error.code)
+        unfinished = fault.startswith(("no element found", "unclosed"))
+        raise LineError(document.line, f"not valid XML: {CUT_OFF if unfinished else fault}") from None
     except UnusableInputError as error:
         raise LineError(document.line, str(error)) from None
     if not document.tracks:
@@ -59,7 +61,7 @@ class _Scope(msgspec.Struct):
 
 
 class _Document:
-    def __init__(self, file: InputFile, skipped_lines: int) -> None:
+    def __init__(self, file: SourceFile, skipped_lines: int) -> None:
         self.tracks: dict[str, list[Caption]] = {}
         self.timed = False
         self._file = file

@@ -1,11 +1,12 @@
 import gzip
 import random
 import tracemalloc
+from compression import zstd
 
 import pytest
 
 from storyseg.errors import UsageError
-from storyseg.readers import ReadOptions, limits, read_paths
+from storyseg.readers import ReadOptions, is_transcript, limits, read_paths
 from storyseg.readers.files import match_files
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nGood evening.\n"
@@ -91,3 +92,62 @@ def test_a_huge_file_is_refused_without_being_held(reading, monkeypatch):
 def test_wrong_options(options):
     with pytest.raises(UsageError):
         ReadOptions(**options)
+
+
+@pytest.mark.parametrize(
+    "name",
+    """a.srt.bak a.srt.BAK2 a.srt.bak.gz a.srt~ #a.srt# .a.srt.swp a.json.part a.vtt.part-Frag3 a.srt.tmp a.srt.orig
+    a.srt.crdownload .a.srt.Xy3_9Z README README.md readme_zh.txt LICENSE licence.txt LICENSE-MIT COPYING CHANGELOG.md
+    run.log run.log.1 run.log.2024-01-05.gz log.txt error_log nohup.out SHA256SUMS checksums.txt a.srt.md5 a.info.json
+    _SUCCESS .DS_Store ._a.srt ~$a.docx a.MP3""".split(),  # noqa: SIM905
+)
+def test_files_that_are_passed_over(name):
+    assert not is_transcript(f"/archive/{name}")
+
+
+@pytest.mark.parametrize(
+    "name",
+    """licence-fee-debate.srt licence-fee-debate.txt notice.srt changes-at-the-port.txt captains-log.txt log.srt
+    news.part1.srt part-00000 part old news.old.txt evening.md a.jsonl.zst README/a.txt 2024.01.05""".split(),  # noqa: SIM905
+)
+def test_transcripts_with_names_like_theirs(name):
+    assert is_transcript(f"/archive/{name}")
+
+
+@pytest.mark.parametrize("name", ["a-20240105.srt", "a.jsonl"])
+def test_zstandard(reading, name):
+    content = SRT if name.endswith("srt") else '{"program_id": "a", "utterances": [{"text": "Good evening."}]}'
+    data = zstd.compress(content.encode())
+    assert reading(data, f"{name}.zst").texts == ["Good evening."]
+    assert "cut off" in reading(data[:-9], f"{name}.zst").refusal.reason
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (SRT + "\n2\n", "a.srt"),
+        (SRT + "\n2\n00:0", "a.srt"),
+        (SRT + "\n2\n00:00:02,000 --> 00:00:0", "a.srt"),
+        (SRT + "\n2\n00:00:02,000 --> 00:00:03,000", "a.srt"),
+        ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello\n\n00:02.0", "a.vtt"),
+        ("各位观众晚上好\n渡轮今天恢复".encode()[:-1], "a.txt"),
+        ("start,end,text\n1,2,Hello\n3,4", "a.csv"),
+        ('start,end,text\n1,2,Hello\n3,4,"The bridge', "a.csv"),
+        ("a 1 0.0 1.0 hello\na 1 1.0", "a.ctm"),
+        ("TOP|20240105000000|a\n20240105000001|20240105000002|CC1|HELLO\n2024010500", "a.txt"),
+        ("<DOCSET fileid=a>\n<W recid=1> hello\n", "a.asr"),
+        ('<tt><body><p begin="0s" end="1s">Hello</p>', "a.xml"),
+        ('{"segments": [{"start": 0, "end": 1, "text": "Hel', "a.json"),
+        ('{"program_id": "a", "utterances": [{"text": "晚上'.encode()[:-1], "a.jsonl"),
+    ],
+)
+def test_a_half_written_file_is_refused_as_such(reading, content, name):
+    assert "the file is cut off" in reading(content, name).refusal.reason
+
+
+@pytest.mark.parametrize("layout", ["{0}{1}", "{0}{1}{0}", "{1}{0}"])
+@pytest.mark.parametrize(
+    ("content", "name"), [(SRT, "a.srt"), ("Good evening.\n", "a.txt"), ('{"program_id": "a", "utte', "a.jsonl")]
+)
+def test_a_zero_filled_file_is_refused_as_such(reading, content, name, layout):
+    assert "zero bytes" in reading(layout.format(content, "\x00" * 4096), name).refusal.reason

@@ -127,7 +127,7 @@ def test_whisper_cpp_tokens_that_split_a_character(reading):
         ({"title": "a video's details"}, "neither a program record"),
         ({"segments": [{"start": 0, "end": 1}]}, "'text' is missing"),
         ({"segments": []}, "no text"),
-        ('{"text": "half \\ud83d"}', "surrogate"),
+        ('{"text": "half \\ud83d of a pair"}', "surrogate"),
         ('{"a":' * 100_000, "nesting"),
     ],
     ids=range(6),

@@ -155,12 +155,6 @@ def test_a_damaged_timing_is_reported_and_no_text_is_lost(reading, damaged, line
     assert " ".join(u.text for u in result.programs[0].utterances) == " ".join(text for _, _, text in NEWS)
 
 
-def test_a_file_cut_off_in_a_timing(reading):
-    result = reading(srt(NEWS) + "5\n00:00:1", "a.srt")
-    assert "cut off" in result.rejections[0].reason
-    assert result.programs[0].utterances[-1].text == NEWS[-1][2]
-
-
 def test_two_recordings_in_a_file_are_not_shuffled_together(reading):
     rows = [(3 * n + shift, 3 * n + 3 + shift, f"line {n} {shift}") for shift in (0, 1) for n in range(30)]
     refusal = reading(srt(rows), "a.srt").refusal

@@ -95,7 +95,7 @@ def test_a_bad_time_keeps_its_text(reading, time):
     [
         ("text,Text\na,b\n", "a.csv", "two columns"),
         ("name,type\nbridge,photo\nnotes,text\nrain,audio\n", "a.csv", "no text column"),
-        ("program,aired_at,text\nevening,2024-01-05,a\nevening,2024-01-06,b\n", "a.csv", "differ in aired_at"),
+        ("program_id,series,text\na,evening,one\na,noon,two\n", "a.csv", "differ in series"),
         ("start,end,text\n", "a.csv", "no transcript"),
         (parquet(text=["a"])[:-20], "a.parquet", "cut off"),
         (parquet(story_id=["s"], program_id=["p"], text=["a"], model_id=["m"]), "a.parquet", "earlier run"),
