@@ -24,11 +24,12 @@ _HEADINGS = {
     "aired_at": ("airedat", "airdate", "broadcastdate", "date", "日期", "播出日期"),
     "metadata": ("metadata",),
     "utterance_index": ("utteranceindex",),
-    "char_offset": ("charoffset",),
-    "kind": ("kind",),
     "story_starts": ("storystarts", "storystart"),
     "utterances": ("utterances",),
 }  # fmt: skip
+_LABEL_HEADINGS = _HEADINGS | {
+    field: (field.replace("_", ""),) for field in ("char_offset", "kind", "title", "words_before", "words_after")
+}
 _DELIMITERS = "\t,;|"
 _TITLE_ROWS = 30
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
@@ -48,11 +49,11 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
-def _find_columns(header: list[str], file: SourceFile) -> dict[str, int]:
+def _find_columns(header: list[str], file: SourceFile, needed: str) -> dict[str, int]:
     named = {field: _plain(heading) for field, _, heading in (each.partition("=") for each in file.options.columns)}
     plain = [_plain(heading) for heading in header]
     columns = {field: plain.index(heading) for field, heading in named.items() if heading in plain}
-    for field, headings in _HEADINGS.items():
+    for field, headings in (_HEADINGS if needed == "text" else _LABEL_HEADINGS).items():
         free = [heading for heading in headings if heading in plain and heading not in named.values()]
         if free and field not in columns:
             columns[field] = plain.index(free[0])
@@ -74,7 +75,7 @@ def _headings(header: list[str], columns: dict[str, int], file: SourceFile, need
     # A mistyped heading must not pass for a table without times. Whisper's own tables may lie in the same folder.
     if needed[0] == "text" and plain != ["start", "end", "text"]:
         for field, _, heading in (each.partition("=") for each in file.options.columns):
-            if field not in columns and field not in ("utterance_index", "char_offset", "kind"):
+            if field not in columns and field in _HEADINGS and field != "utterance_index":
                 raise UnusableInputError(f"the table has no column {heading!r}, which --column names")
     return {field: plain[index] for field, index in columns.items()}
 
@@ -86,7 +87,7 @@ def find_header(lines: list[str], file: SourceFile, needed: str) -> tuple[int, s
     for index, line in islice(((index, line) for index, line in enumerate(lines) if line.strip()), _TITLE_ROWS):
         for delimiter in _DELIMITERS:
             header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            columns = _find_columns(header, file)
+            columns = _find_columns(header, file, needed)
             # A row of data may hold the word "text" too, inside a cell or as one.
             if line.count("\t") > line.count(delimiter) > 0 or (
                 len(columns) < 2 and 1 < widest[delimiter] >= len(header)
@@ -179,7 +180,7 @@ def parquet_table(file: SourceFile, needed: tuple[str, ...]) -> Table:
         header = parquet.schema_arrow.names
     except (pa.ArrowException, OSError, ValueError) as error:
         raise UnusableInputError(f"the file is cut off or damaged: {error}") from None
-    columns = _find_columns(header, file)
+    columns = _find_columns(header, file, needed[0])
     headings = _headings(header, columns, file, needed)
     chosen = [header[index] for index in columns.values()]
     limits.enforce(parquet.metadata.num_rows, limits.ROWS, "rows in a table")

@@ -3,24 +3,35 @@
 import re
 import unicodedata
 from datetime import datetime
+from functools import lru_cache
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program
 from storyseg.readers import limits
 
+# Each language's ISO 639-1 code, and then its other codes and names.
+_SPELLINGS = """
+    zh zho chi cmn cn chinese mandarin 中文 汉语 普通话, yue cantonese 粤语 粵語, en eng english 英文 英语,
+    ar ara arabic, bn ben bengali, cs ces cze czech, da dan danish, de deu ger german, el ell gre greek,
+    es spa spanish, fa fas per persian farsi, fi fin finnish, fr fra fre french, he heb hebrew, hi hin hindi,
+    hu hun hungarian, id ind indonesian, it ita italian, ja jpn japanese, ko kor korean, ms msa may malay,
+    nl nld dut dutch, no nor norwegian, pl pol polish, pt por portuguese, ro ron rum romanian, ru rus russian,
+    sv swe swedish, th tha thai, tr tur turkish, uk ukr ukrainian, ur urd urdu, vi vie vietnamese
+"""
 _LANGUAGES = {
-    **dict.fromkeys(("zh", "zho", "chi", "cmn", "cn", "yue", "chinese", "mandarin", "中文", "汉语", "普通话"), "zh"),
-    **dict.fromkeys(("en", "eng", "english", "英文", "英语"), "en"),
+    **{spelling: entry.split()[0] for entry in _SPELLINGS.split(",") for spelling in entry.split()},
     **dict.fromkeys(("", "und", "auto", "unknown", "mul", "none"), None),
 }
 
 
+@lru_cache(maxsize=256)
 def language_code(name: str | None) -> str | None:
-    """Reduce "zh-CN", "cmn_Hans" or "English" to the short code. Other languages keep their first word."""
-    first = re.split(r"[\W_]", unicodedata.normalize("NFKC", name or "").strip().lower(), maxsplit=1)[0]
-    return _LANGUAGES.get(first, first)
+    """Reduce "zh-CN", "cmn_Hans" or "English" to the short code. Unknown languages keep their first word."""
+    first, *rest = re.split(r"[\W_]", unicodedata.normalize("NFKC", name or "").strip().lower())
+    return "yue" if "yue" in rest else _LANGUAGES.get(first, first)
 
 
+@lru_cache(maxsize=256)
 def air_date(written: str | None, order: str | None) -> str | None:
     """An air date in ISO 8601. `order` settles dates such as 01/02/2024."""
     written = unicodedata.normalize("NFKC", written or "").strip()

@@ -14,9 +14,9 @@ from storyseg.errors import UnusableInputError, UsageError
 from storyseg.program import Program, Utterance
 from storyseg.readers import columns, fields, names, tdt
 from storyseg.readers.encodings import wrong_encoding
-from storyseg.readers.input_file import InputFile, LineError
 from storyseg.readers.options import ReadOptions
 from storyseg.readers.record import name_from
+from storyseg.readers.source_file import LineError, SourceFile
 from storyseg.readers.table import without_digit_groups
 from storyseg.readers.times import parse_seconds
 
@@ -223,7 +223,7 @@ def _place_at(time: float, starts: list[tuple[float, int]], utterances: list[Utt
 
 def read_labels(stream: BinaryIO, source: str, options: ReadOptions) -> Labels:
     """Read a table of story starts, or a TDT boundary file. Any fault is an error: it would skew every figure."""
-    file = InputFile(stream, source, options)
+    file = SourceFile(stream, source, options)
     try:
         text = None if columns.is_parquet(file) else file.read_text()
         if file.first_undecodable_line:
@@ -299,7 +299,7 @@ def _count(cell: Any) -> int | None:
     return None if text is None else int(re.split("[.,]", text)[0])
 
 
-def _tdt_labels(text: str, file: InputFile) -> dict[str, list[Label]]:
+def _tdt_labels(text: str, file: SourceFile) -> dict[str, list[Label]]:
     by_name: dict[str, list[Label]] = {}
     labels: list[Label] = []
     for line, tag, attributes, _ in tdt.elements(text, file):

@@ -8,7 +8,7 @@ from storyseg.errors import UsageError
 
 COLUMNS = (
     "program_id", "text", "start", "end", "speaker", "language", "series", "aired_at", "metadata",
-    "utterance_index", "char_offset", "kind",
+    "utterance_index", "char_offset", "kind", "title",
 )  # fmt: skip
 TIME_UNITS = ("s", "ms")
 

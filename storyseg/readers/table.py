@@ -63,11 +63,11 @@ def _programs(table: columns.Table, file: SourceFile) -> Iterator[Program]:
             groups[program_id] = {name: [] for name in (*table.headings, "line")}
         for name, cells in groups[program_id].items():  # a rejected row stays, empty, to keep the numbering
             cells.append(line if name == "line" else row and row[name])
-    for name, cells in groups.items():
+    for program_id, group in groups.items():
         try:
-            broadcasts = list(find_broadcasts(name, cells, table, file))
+            broadcasts = list(find_broadcasts(program_id, group, table, file))
         except UnusableInputError as error:
-            file.reject_line(cells["line"][0], error, name or file.source)
+            file.reject_line(group["line"][0], error, program_id or file.source)
             continue
         for broadcast in broadcasts:
             try:
