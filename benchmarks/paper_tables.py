@@ -1,14 +1,24 @@
-"""Tables 1 and 2 of Chan, Xie and Meng (2007) on our corpora, as Markdown: fitted on train, measured on dev."""
+"""The two papers' results on our corpora, as Markdown: fitted on train, measured on dev.
+
+Tables 1 and 2 are those of Chan, Xie and Meng (2007). The last sets `streamsage` beside StreamSage's own rule.
+"""
 
 import argparse
 
 import corpora
+import numpy as np
 
-from storyseg.analysis.document import analyse
-from storyseg.chains.endpoints import SIDES
-from storyseg.evaluation import evaluate
-from storyseg.fitting.groups import Group, groups_of
+from storyseg.analysis.document import Document, analyse
+from storyseg.arrays import Ints
+from storyseg.chains.endpoints import SIDES, EndpointCounts, observe
+from storyseg.chains.score import fit_chains
+from storyseg.evaluation import Place, evaluate
+from storyseg.fitting.groups import LENGTHS, length_of
 from storyseg.fitting.model import Model
+from storyseg.methods.streamsage import boc_choi, noun_link
+from storyseg.methods.streamsage.combination import AGREEMENT_SENTENCES, believed
+from storyseg.methods.streamsage.markers import marker_strength
+from storyseg.methods.streamsage.selection import best_first, either, keep_apart
 from storyseg.program import Program
 from storyseg.settings import DISTRIBUTIONS, Settings
 
@@ -20,50 +30,80 @@ SCHEMES = {
     "Weibull": (Settings(method="chains", distribution="weibull"), "0.460 / 0.733 / 0.590"),
 }
 PAPER_SUMS = dict(zip(DISTRIBUTIONS, (-154430, -130735, -128833, -128825, -128553, -128518), strict=True))
+TIMINGS = ("at the middle of their sentence", "where they are spoken")
 
 
-def print_table_1(corpus: str, model: Model, language: str) -> None:
-    groups = model.languages[language].groups
-    apart = {length: groups[Group(None, length)] for length in ("short", "long") if Group(None, length) in groups}
-    chains = {name: fit["chains"] for name, fit in (apart if len(apart) == 2 else {"all": groups[Group()]}).items()}
-    columns = [f"{name} {side}" for name in chains for side in "PF"]
-    corpora.print_heading(f"Table 1, `{corpus}`: log-likelihood", "distribution", *columns, "sum", "sum in the paper")
-    for name in DISTRIBUTIONS:
-        values = [fit["fits"][name][side]["log_likelihood"] for fit in chains.values() for side in SIDES]
-        corpora.print_row(name, *(f"{value:,.0f}" for value in (*values, sum(values), PAPER_SUMS[name])))
-    distances = ", ".join(f"{name} {fit['distance']:.1f} s" for name, fit in chains.items())
-    print(f"\nMaximum chaining distance: {distances}. The paper has short 31.6 s, long 130.9 s.")
+def print_table_1(corpus: str, train: list[Program], dev: list[Program]) -> None:
+    counts = {timing: {length: EndpointCounts() for length in LENGTHS} for timing in TIMINGS}
+    for program in train:
+        document = analyse(program, Settings())
+        spoken = document.transcript.clock_time(document.terms.offsets)
+        for timing, times in zip(TIMINGS, (document.term_times, spoken), strict=True):
+            document.term_times = times
+            counts[timing][length_of(document.duration)].add(observe(document, document.labels))
+    for timing, by_length in counts.items():
+        fits = {length: fit for length, each in by_length.items() if "fits" in (fit := fit_chains(each, "log-normal"))}
+        columns = [f"{length} {side}" for length in fits for side in "PF"]
+        title = f"Table 1, `{corpus}`: log-likelihood, with terms timed {timing}"
+        corpora.print_heading(title, "distribution", *columns, "sum", "sum in the paper")
+        for name in DISTRIBUTIONS:
+            values = [fit["fits"][name][side]["log_likelihood"] for fit in fits.values() for side in SIDES]
+            corpora.print_row(name, *(f"{value:,.0f}" for value in (*values, sum(values), PAPER_SUMS[name])))
+        distances = ", ".join(f"{length} {fit['distance']:.1f} s" for length, fit in fits.items())
+        print(f"\nMaximum chaining distance: {distances}. The paper has short 31.6 s, long 130.9 s.")
 
 
-def print_table_2(corpus: str, models: dict[str, Model], dev: list[Program]) -> None:
-    lengths = [groups_of(None, analyse(program, Settings()).duration)[0].length for program in dev]
+def print_table_2(corpus: str, train: list[Program], dev: list[Program]) -> None:
+    lengths = [length_of(analyse(program, Settings()).duration) for program in dev]
     parts = {name: [p for p, length in zip(dev, lengths, strict=True) if length == name] for name in ("long", "short")}
     parts["overall"] = dev
     columns = [f"{name} ({len(programs)})" for name, programs in parts.items()]
     corpora.print_heading(f"Table 2, `{corpus}`: F1 (exact F1)", "scheme", *columns, "the same in the paper")
-    for scheme, (_, paper) in SCHEMES.items():
+    for scheme, (settings, paper) in SCHEMES.items():
         cells = ["no times"] * len(parts)
-        if scheme in models:
-            found = corpora.segment(dev, models[scheme])
-            scores = [programs and evaluate(programs, found).overall for programs in parts.values()]
-            cells = [f"{each.f1:.3f} ({each.exact_f1:.3f})" if each else "-" for each in scores]
+        if settings.method != "pause" or dev[0].utterances[0].start is not None:
+            found = corpora.segment(dev, corpora.fit(train, settings, use_labels=True))
+            cells = [f1_cell(programs, found) if programs else "-" for programs in parts.values()]
         corpora.print_row(scheme, *cells, paper)
+
+
+def published_rule(document: Document, model: Model) -> Ints:
+    """StreamSage's section 2.4 alone. Believed gaps within two sentences of each other are one boundary."""
+    parameters = model.parameters_for(document)
+    by_links = noun_link.find_boundaries(document, *noun_link.link_band(document, parameters))
+    by_windows, markers = boc_choi.find_boundaries(document), marker_strength(document, parameters["markers"])
+    gaps = np.flatnonzero(believed(by_links, by_windows, markers))
+    ranked = best_first(gaps, (markers > 0) + either(either(by_links[0], by_windows[0]), markers))
+    return np.sort(keep_apart(ranked, np.arange(document.size), AGREEMENT_SENTENCES + 1))
+
+
+def print_combination(corpus: str, train: list[Program], dev: list[Program]) -> None:
+    model, published = corpora.fit(train, Settings(method="streamsage"), use_labels=False), {}
+    for program in dev:
+        document = analyse(corpora.without_labels(program), model.settings)
+        utterances, offsets = document.transcript.locate(document.offsets[published_rule(document, model)])
+        published[program.program_id] = list(zip(utterances.tolist(), offsets.tolist(), strict=True))
+    corpora.print_heading(f"Combination, `{corpus}`: F1 (exact F1), without labels", "the paper's rule", "`streamsage`")
+    corpora.print_row(f1_cell(dev, published), f1_cell(dev, corpora.segment(dev, model)))
+
+
+def f1_cell(programs: list[Program], found: dict[str, list[Place]]) -> str:
+    scores = evaluate(programs, found).overall
+    return f"{scores.f1:.3f} ({scores.exact_f1:.3f})"
+
+
+TABLES = {"1": print_table_1, "2": print_table_2, "combination": print_combination}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    corpora.add_corpus_arguments(parser, [name for name, (train, _) in corpora.SPLITS.items() if train])
+    corpora.add_corpus_arguments(parser, ["xwlb", "xwlb-noisy", "cankao", "cnn"])
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     args = parser.parse_args()
     for corpus in args.corpora:
         train, dev = (corpora.load(files, args.limit) for files in corpora.SPLITS[corpus])
-        models = {
-            scheme: corpora.fit(train, settings, use_labels=True)
-            for scheme, (settings, _) in SCHEMES.items()
-            if settings.method != "pause" or dev[0].utterances[0].start is not None
-        }
-        if corpora.SPLITS[corpus][0].startswith(f"{corpus}/"):  # otherwise it repeats another corpus's
-            print_table_1(corpus, models["log-normal"], dev[0].language)
-        print_table_2(corpus, models, dev)
+        for table in args.tables:
+            TABLES[table](corpus, train, dev)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,10 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.analysis.peaks import pooled_f1, ranked_peaks
 from storyseg.arrays import Floats, Ints
-from storyseg.chains.score import fit_chains, guess_boundaries, normalised_score
+from storyseg.chains.score import BUILT_IN, MIN_ENDPOINTS, fit_chains, guess_boundaries, normalised_score
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Method, Parameters, Segmentation, Training
+from storyseg.fitting.model import Model
 from storyseg.settings import Settings
 
 BUILT_IN_STORY_SECONDS = 90.0
@@ -58,6 +59,24 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 def _n_best(document: Document, peaks: Ints, story_seconds: float) -> Ints:
     seconds = document.duration - document.transcript.looped_seconds
     return peaks[: max(0, round(seconds / story_seconds) - 1)]
+
+
+def distribution_notice(model: Model) -> str | None:
+    """What the user must be told if the model was asked for a distribution that some of its shows go without."""
+    asked, built_in = model.settings.distribution, BUILT_IN["distribution"]
+    if asked == built_in:
+        return None
+
+    def falls_back(show: str) -> bool:
+        languages = (language for language in model.fit_for(show).languages.values() if language.programs)
+        groups = (parameters for language in languages for parameters in language.groups.values())
+        return any(parameters.get("chains", {}).get("distribution") == built_in for parameters in groups)
+
+    if not (shows := list(filter(falls_back, model.fits))):
+        return None
+    where = f" in {len(shows)} of {len(model.fits)} shows, such as {shows[0]!r}" if len(model.fits) > 1 else ""
+    reason = f"fewer than {MIN_ENDPOINTS} chain endpoints were found{where}"
+    return f"{reason}, so the built-in {built_in} distribution is used in place of {asked}"
 
 
 METHOD = Method(fit, segment, uses_endpoints=True, by_length=True)

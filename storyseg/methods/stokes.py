@@ -45,4 +45,4 @@ def _strongest_apart(times: Floats, peaks: Ints) -> Ints:
     return np.sort(np.array(kept, np.int64))
 
 
-METHOD = Method(fit, segment, by_series=False)
+METHOD = Method(fit, segment)

@@ -89,4 +89,4 @@ def segment(document: Document, parameters: Parameters, background: Background, 
     return finish(document, *find_boundaries(document), settings)
 
 
-METHOD = Method(fit, segment, by_series=False)
+METHOD = Method(fit, segment)

@@ -79,4 +79,4 @@ def segment(document: Document, parameters: Parameters, background: Background, 
     return finish(document, *find_boundaries(document, *link_band(document, parameters)), settings)
 
 
-METHOD = Method(fit, segment, count_frequency, by_series=False)
+METHOD = Method(fit, segment, count_frequency)

@@ -2,10 +2,9 @@
 
 import pytest
 
-from storyseg.analysis.document import analyse
 from storyseg.chains.score import BUILT_IN
 from storyseg.fitting.fit import describe
-from storyseg.fitting.groups import Group
+from storyseg.methods.chains import distribution_notice
 from storyseg.settings import DISTRIBUTIONS, METHODS
 from tests.storyseg.support import archive_model, changed, corpus, fitted, newscast, scores, spoken, starts, texts_of
 
@@ -52,19 +51,9 @@ def test_short_and_long_programs_are_fitted_apart():
         assert len(starts(newscast("other", lengths), model)) == len(lengths)
 
 
-def test_a_series_is_fitted_apart_once_it_has_enough_programs():
-    programs = days(5, [7] * 8, "a", series="brisk") + days(5, [20] * 4, "b", series="slow")
-    model = fitted([*programs, newscast("c", series="rare")], "chains", use_labels=True)
-    for series, lengths in (("brisk", [7] * 8), ("slow", [20] * 4)):
-        assert len(starts(newscast("other", lengths, series=series), model)) == len(lengths)
-    for series in ("rare", "new", None):
-        document = analyse(newscast("other", series=series), model.settings)
-        assert model.parameters_for(document) is model.languages["en"].groups[Group()]
-
-
 def test_without_labels_the_built_in_parameters_are_refitted():
     def fit_to(lengths):
-        return fitted(days(5, lengths), "chains").languages["en"].groups[Group()]
+        return fitted(days(5, lengths), "chains").fit_for("any").languages["en"].groups["all"]
 
     brisk, slow = fit_to([7] * 12), fit_to([20] * 5)
     assert BUILT_IN["ends"] != brisk["chains"]["ends"] != slow["chains"]["ends"]
@@ -85,6 +74,14 @@ def test_the_chosen_distribution_is_used_and_all_six_are_printed(distribution):
     table = {line.split()[0]: line.endswith("(used)") for line in describe(model).splitlines()[-6:]}
     assert table == {name: name == distribution for name in DISTRIBUTIONS}
     assert scores(programs, model).f1 > 0.9
+    assert distribution_notice(model) is None
+
+
+def test_a_distribution_with_too_few_endpoints_is_not_replaced_in_silence():
+    programs = days(1, [10] * 2)
+    notice = distribution_notice(fitted(programs, "chains", use_labels=True, distribution="weibull"))
+    assert "log-normal distribution is used in place of weibull" in notice
+    assert distribution_notice(fitted(programs, "chains", use_labels=True)) is None
 
 
 def test_the_pause_threshold_is_tuned_on_labels():
