@@ -1,5 +1,6 @@
 """The choices that, with the programs, decide a model. Light to import, so that `--help` can list them."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import msgspec
@@ -17,7 +18,7 @@ METHODS = {
     "induced-ngrams": "streamsage.induced_ngrams",
     "streamsage": "streamsage.combination",
 }
-LANGUAGES = ("zh", "en")
+LANGUAGES = ("zh", "en")  # those with a lexicon
 TOKENIZERS = ("rjieba", "jieba")
 DISTRIBUTIONS = ("half-normal", "exponential", "pareto", "gamma", "weibull", "log-normal")
 
@@ -33,12 +34,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for name, value, choices in (
             ("method", self.method, METHODS),
-            ("language", self.language or LANGUAGES[0], LANGUAGES),
             ("tokenizer", self.tokenizer, TOKENIZERS),
             ("distribution", self.distribution, DISTRIBUTIONS),
         ):
             if value not in choices:
                 raise UsageError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+        if self.language is not None and not re.fullmatch("[a-z]{2,3}", self.language):
+            raise UsageError(f"unknown language {self.language!r}: give its ISO 639 code, such as zh, en or es")
         if self.story_length is not None and not 1 <= self.story_length <= 86_400:
             raise UsageError("the story length is in seconds, from 1 to 86400")
 

@@ -15,6 +15,7 @@ from storyseg.analysis.sentences import find_fragments, find_sentences
 from storyseg.analysis.transcript import Transcript
 from storyseg.arrays import Flags, Floats, Ints, owners
 from storyseg.languages import Terms
+from storyseg.languages.detection import Stretch
 from storyseg.program import Program
 from storyseg.settings import Settings
 
@@ -32,6 +33,24 @@ class Document:
     def fragmented(self) -> Document:
         """This program with clauses and lines for sentences."""
         return Document(self.transcript, find_fragments(self.transcript, self.offsets), self.terms, self.roles)
+
+    def parts(self) -> list[Document]:
+        """Each stretch of one language as a document of its own, with its share of the labels."""
+        if len(self.transcript.stretches) == 1:
+            return [self]
+        parts = []
+        for stretch in self.transcript.stretches:
+            start, end = self.transcript.utterance_offsets[[stretch.first, stretch.end]]
+            first, last = self.offsets.searchsorted([start, end])
+            ids, offsets, lengths = (column[slice(*self.term_bounds[[first, last]])] for column in self.terms)
+            terms = Terms(ids, offsets - np.int32(start), lengths)
+            roles = self.roles[slice(*self.unit_bounds[[first, last]])]
+            part = Document(self.transcript.part(stretch), self.offsets[first : last + 1] - start, terms, roles)
+            if self.labels is not None:
+                part.labels = self.labels[(self.labels > first) & (self.labels < last)] - first
+                part.non_story_labels = None if self.non_story_labels is None else self.non_story_labels[first:last]
+            parts.append(part)
+        return parts
 
     @cached_property
     def times(self) -> Floats:
@@ -102,6 +121,21 @@ class Document:
 def analyse(program: Program, settings: Settings) -> Document:
     """Tokenise a program and form its sentences. Raises `UnusableInputError` where that cannot be done."""
     transcript = Transcript(program, program.language or settings.language)
+    if len(transcript.stretches) == 1:
+        return _analyse_stretch(transcript, settings)
+    starts = transcript.utterance_offsets[[stretch.first for stretch in transcript.stretches]].tolist()
+    parts = [_analyse_stretch(transcript.part(stretch), settings) for stretch in transcript.stretches]
+    offsets = [part.offsets[:-1] + start for part, start in zip(parts, starts, strict=True)]
+    terms = [part.terms._replace(offsets=part.terms.offsets + start) for part, start in zip(parts, starts, strict=True)]
+    return Document(
+        transcript,
+        np.concatenate((*offsets, [len(transcript.text)])),
+        Terms(*np.concatenate(terms, axis=1)),
+        np.concatenate([part.roles for part in parts]),
+    )
+
+
+def _analyse_stretch(transcript: Transcript, settings: Settings) -> Document:
     terms, roles = transcript.language.tokenise(transcript.codes, transcript.units, settings)
     document = Document(transcript, find_sentences(transcript, roles), terms, roles)
 
@@ -113,7 +147,7 @@ def analyse(program: Program, settings: Settings) -> Document:
     return document
 
 
-_DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, bytes, bytes, bytes])
+_DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, list[Stretch], bytes, bytes, bytes])
 _PROGRAM_DECODER = msgspec.json.Decoder(Program)
 
 
@@ -123,14 +157,21 @@ def pack(document: Document) -> bytes:
     program = msgspec.json.encode(document.program)
     offsets, terms = document.offsets.astype(np.int64), np.array(document.terms, np.int32)
     return msgspec.msgpack.encode(
-        (program, document.language, offsets.tobytes(), terms.tobytes(), document.roles.tobytes())
+        (
+            program,
+            document.language,
+            document.transcript.stretches,
+            offsets.tobytes(),
+            terms.tobytes(),
+            document.roles.tobytes(),
+        )
     )
 
 
 def unpack(data: bytes) -> Document:
-    program, language, offsets, terms, roles = _DECODER.decode(data)
+    program, language, stretches, offsets, terms, roles = _DECODER.decode(data)
     return Document(
-        Transcript(_PROGRAM_DECODER.decode(program), language),
+        Transcript(_PROGRAM_DECODER.decode(program), language, stretches),
         np.frombuffer(offsets, np.int64).copy(),
         Terms(*np.frombuffer(terms, np.int32).reshape(3, -1).copy()),
         np.frombuffer(roles, np.uint8).copy(),

@@ -13,7 +13,7 @@ MAX_OPEN_SECONDS = 12  # a longer piece that does not end in a full stop is spli
 MAX_CLOSED_SECONDS = 60  # and this is the limit for one that does
 CHUNK_SECONDS = 2
 _TITLES = np.array([int.from_bytes(title) for title in b"mr mrs ms dr st sen rep gov gen lt col sgt prof vs".split()])
-_TURN_MARK = ord(">")
+_TURN_MARK, _MUSIC_MARK = ord(">"), ord("♪")
 
 
 def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
@@ -53,7 +53,7 @@ def _continues(transcript: Transcript, line_units: Ints, closed: Flags) -> Flags
     seconds = transcript.unit_clock[edges[around]] - transcript.unit_clock[edges[around - 1]]
     last = np.maximum(0, lines - 1 - (transcript.classes[lines - 1] == SPACE))
     continues = ((seconds <= MAX_JOINED_SECONDS) & closed.any()) | (transcript.classes[last] == COMMA)
-    continues &= transcript.codes[lines] != _TURN_MARK
+    continues &= (transcript.codes[lines] != _TURN_MARK) & (transcript.codes[last] != _MUSIC_MARK)
     if transcript.has_clock:
         continues &= transcript.silences < BREAKING_PAUSE
     return continues

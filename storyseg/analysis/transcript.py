@@ -1,21 +1,33 @@
 """A program laid out as one text, with the ways from an offset in it to utterances and times."""
 
+from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
 
 from storyseg.analysis.repetition import in_loops
-from storyseg.arrays import Floats, Ints, compiled, running_total
+from storyseg.arrays import Flags, Floats, Ints, compiled, running_total
 from storyseg.errors import UnusableInputError
-from storyseg.languages import detect_language, get_language
+from storyseg.languages import Language, get_language
+from storyseg.languages.detection import Stretch, find_stretches
 from storyseg.languages.text import Units, classify, find_units, fold, join_utterances
 from storyseg.program import Program
 
 
 class Transcript:
-    """`units` leaves out a recogniser's loops; `looped_offsets` says where the units left out are."""
+    """`units` leaves out a recogniser's loops; `looped_offsets` says where the units left out are.
 
-    def __init__(self, program: Program, language: str | None) -> None:
+    `language` is the stated one, or else that of most of the speech. `stretches` says where each is spoken.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        language: str | None,
+        stretches: list[Stretch] | None = None,
+        looped: Flags | None = None,
+    ) -> None:
+        """`stretches`, and which units are `looped`, are found unless they are given."""
         self.program = program
         utterances = program.utterances
         texts = [utterance.text for utterance in utterances]
@@ -25,19 +37,42 @@ class Transcript:
         self.codes = fold(self.text)
         self.classes = classify(self.codes)
         units = find_units(self.codes, self.classes)
-        self.language = get_language(language) if language else detect_language(self.codes, self.classes, units)
-        looped = in_loops(units.ids)
-        self.looped_offsets = units.offsets[looped]
-        self.units = Units(*(column[~looped] for column in units)) if len(self.looped_offsets) else units
+        self._looped = in_loops(units.ids) if looped is None else looped
+        self.looped_offsets = units.offsets[self._looped]
+        self.units = Units(*(column[~self._looped] for column in units)) if len(self.looped_offsets) else units
+        self.stretches = stretches or find_stretches(
+            self.codes, self.classes, self.units, self.utterance_offsets, language
+        )
+
+        seconds, spoken = np.empty(len(self.units.ids)), defaultdict[str, float](float)
+        for code, first, end in self.stretches:
+            own = slice(*self.units.offsets.searchsorted(self.utterance_offsets[[first, end]]))
+            seconds[own] = get_language(code).speaking_time(Units(*(column[own] for column in self.units)))
+            spoken[code] += seconds[own].sum()
+        self.language = get_language(language or max(spoken, key=spoken.__getitem__))
         self.units_before = np.empty(len(self.text) + 1, np.int64)  # at each offset
         self.unit_clock = np.zeros(len(self.units.ids) + 1)  # each unit's nominal time, followed by the total
-        _index_units(self.units.offsets, self.language.speaking_time(self.units), self.units_before, self.unit_clock)
+        _index_units(self.units.offsets, seconds, self.units_before, self.unit_clock)
 
         self.timed = utterances[0].start is not None
         if self.timed:
             self.utterance_lengths = np.maximum(1, np.fromiter(map(len, texts), np.int64, len(texts)))
             self.utterance_starts = np.array([utterance.start for utterance in utterances], np.float64)
             self.utterance_ends = np.fmax(np.array([u.end for u in utterances], np.float64), self.utterance_starts)
+
+    def part(self, stretch: Stretch) -> Transcript:
+        """One stretch as a program of its own, without labels."""
+        offsets = self.utterance_offsets[[stretch.first, stretch.end]]
+        first, end = self.units_before[offsets] + self.looped_offsets.searchsorted(offsets)
+        utterances = self.program.utterances[stretch.first : stretch.end]
+        program = Program(self.program.program_id, utterances, aired_at=self.program.aired_at)
+        return Transcript(
+            program, stretch.language, [Stretch(stretch.language, 0, len(utterances))], self._looped[first:end]
+        )
+
+    def language_at(self, offset: int) -> Language:
+        utterance = self.utterance_offsets[:-1].searchsorted(offset, "right") - 1
+        return get_language(next(each.language for each in self.stretches if utterance < each.end))
 
     @cached_property
     def has_clock(self) -> bool:

@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Floats, Ints, compiled, copies
+from storyseg.arrays import Flags, Floats, Ints, compiled, copies
 from storyseg.languages import Language, Terms
 from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
-from storyseg.languages.text import DIGIT, HAN, HAN_FIRST, HAN_LAST, Units, unfold
+from storyseg.languages.text import DIGIT, HAN_FIRST, HAN_LAST, HIRAGANA, KATAKANA, Units, fold, unfold
 from storyseg.settings import Settings
 
 CHARACTERS_PER_SECOND = 5
@@ -22,6 +22,7 @@ MAX_UNKNOWN_WORD = 4
 _NOUN_TAGS = ("n", "vn", "an", "j", "eng")
 _GRAMMAR_TAGS = ("c", "d", "e", "f", "m", "o", "p", "r", "u", "y")
 _COPULAS = "是有说要会能到"  # tagged as verbs, but no more part of a name than a preposition is
+_CANTONESE, CANTONESE_SHARE = "嘅咗喺唔佢哋嘢冇啲嚟咁噉嗰乜睇", 0.015  # function words that Mandarin lacks
 _USERS = "*"  # after a tag from the user's dictionary, whose nouns are terms whatever their shape
 _SEPARATOR = 0xFFFF  # folded text never holds it
 _PLAIN, _TERM, _SINGLE = range(3)
@@ -139,11 +140,22 @@ def _collect_terms(packed: Ints, roles: Ints, ids: Ints, offsets: Ints, lengths:
 
 
 def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
-    han = np.count_nonzero(classes == HAN)
-    kana = (codes >= 0x3041) & (codes <= 0x30FC)
+    han = np.count_nonzero((codes >= HAN_FIRST) & (codes <= HAN_LAST))
+    kana = (codes >= HIRAGANA[0]) & (codes <= KATAKANA[1])
     kana_runs = np.count_nonzero(kana[1:] & ~kana[:-1])  # Japanese is laced with them; a quoted title is one
     words = np.count_nonzero(classes.take(units.offsets) != DIGIT)
     return bool(han >= 0.3 * words and kana_runs < 0.1 * han)
+
+
+def is_cantonese(codes: Ints) -> bool:
+    return bool(np.count_nonzero(_cantonese_table().take(codes)) > CANTONESE_SHARE * len(codes))
+
+
+@cache
+def _cantonese_table() -> Flags:
+    table = np.zeros(0x10000, np.bool_)
+    table[fold(_CANTONESE)] = True
+    return table
 
 
 def speaking_time(units: Units) -> Floats:
@@ -170,7 +182,6 @@ def _syllable_table() -> Ints:
 
 LANGUAGE = Language(
     "zh",
-    recognises,
     tokenise,
     speaking_time,
     syllables,

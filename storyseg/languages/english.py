@@ -136,7 +136,7 @@ def _function_words() -> Ints:
     return unit_ids(_FUNCTION_WORDS)
 
 
-def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
+def recognises(codes: Ints, units: Units) -> bool:
     probes = np.arange(0, len(units.ids), len(units.ids) // 400 + 1)
     if (units.ids[probes, None] == _function_words()).sum() >= 0.07 * len(probes):
         return True
@@ -163,7 +163,6 @@ def stems(codes: Ints, units: Units) -> Ints:
 
 LANGUAGE = Language(
     "en",
-    recognises,
     tokenise,
     speaking_time,
     stems,

@@ -10,6 +10,9 @@ import opencc
 from storyseg.arrays import Ints, compiled
 
 HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
+HIRAGANA, KATAKANA = (0x3041, 0x309F), (0x30A1, 0x30FF)
+# The class HAN also holds the other scripts that are written without spaces: kana, Thai and Lao, Burmese, Khmer.
+_UNSPACED = ((HAN_FIRST, HAN_LAST), HIRAGANA, KATAKANA, (0xE01, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF))
 SPACE, OTHER, LETTER, DIGIT, HAN, STOP, PERIOD, COMMA, CLOSER, APOSTROPHE = range(10)
 _PLANE = 0x10000
 _HASH_MASK = (1 << 62) - 1
@@ -94,7 +97,7 @@ def _fold_table() -> Ints:
     han = "\n".join(map(chr, range(HAN_FIRST, HAN_LAST + 1)))
     simplified = np.frombuffer(opencc.OpenCC("t2s").convert(han).encode("utf-32-le"), np.uint32)[::2]
     table[HAN_FIRST : HAN_LAST + 1] = np.where(simplified < _PLANE, simplified, table[HAN_FIRST : HAN_LAST + 1])
-    for code in (*range(0x530), 0x3000, *range(0xFF01, 0xFF65)):
+    for code in (*range(0x590), *range(0x1E00, 0x2000), 0x3000, *range(0xFF01, 0xFF65)):
         folded = unicodedata.normalize("NFKC", chr(code)).lower()
         table[code] = ord(folded) if len(folded) == 1 else code
     table[[ord("’"), ord("‘")]] = ord("'")
@@ -107,12 +110,15 @@ def _class_table() -> Ints:
     table = np.full(_PLANE, OTHER, np.uint8)
     table[np.strings.isalpha(characters)] = LETTER
     table[np.strings.isspace(characters)] = SPACE
+    table[[code for code in range(0x300, 0x1800) if unicodedata.category(chr(code))[0] == "M"]] = LETTER  # vowel signs
+    for first, last in _UNSPACED:
+        table[first : last + 1][table[first : last + 1] == LETTER] = HAN
     table[HAN_FIRST : HAN_LAST + 1] = HAN
     for members, kind in (
         ("0123456789", DIGIT),
-        ("。!?", STOP),
+        ("。!?؟۔।።။។", STOP),
         (".", PERIOD),
-        (",、;:", COMMA),
+        (",、;:،؛", COMMA),
         ('"”」』)]》】', CLOSER),
         ("'", APOSTROPHE),
     ):

@@ -110,8 +110,8 @@ def test_text_can_be_named_as_such(model):
 
 
 def test_rejected_input_is_warned_of_collected_or_raised(model, tmp_path):
-    foreign = {"program_id": "x", "language": "fa", "utterances": [{"text": "x"}]}
-    path = write_shard(tmp_path / "a.jsonl", [newscast("evening", 1), "{broken", foreign, RECORD, RECORD])
+    blank = {"program_id": "x", "utterances": [{"text": " "}]}
+    path = write_shard(tmp_path / "a.jsonl", [newscast("evening", 1), "{broken", blank, RECORD, RECORD])
     with pytest.warns(storyseg.InputWarning, match="line 2") as caught:
         assert storyseg.segment(path, model=model) == storyseg.segment(RECORD, model=model)
     assert caught[0].filename == __file__
@@ -119,8 +119,8 @@ def test_rejected_input_is_warned_of_collected_or_raised(model, tmp_path):
     storyseg.segment(path, model=model, rejected=rejected)
     assert sorted(each.line for each in rejected) == [1, 2, 3]
     for function in (storyseg.segment, storyseg.fit):
-        with pytest.raises(storyseg.UnusableInputError, match="unsupported language"):
-            function(foreign, method="pause")
+        with pytest.raises(storyseg.UnusableInputError, match="text"):
+            function(blank, method="pause")
     with pytest.raises(storyseg.UnusableInputError):
         storyseg.segment([{"txt": "a mistyped key"}], model=model)
 

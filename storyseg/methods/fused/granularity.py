@@ -26,7 +26,9 @@ def profile(cases: Sequence[Case], language: str) -> Floats:
     inside = [np.minimum(case.times, case.times[-1] - case.times)[:-1] > EDGE_SECONDS for case in cases]
     weights = np.concatenate([np.minimum(30, np.diff(case.times)) for case in cases]) * np.concatenate(inside) + 1e-6
     weights /= weights.sum()
-    columns: list[Floats] = [np.array([float(language == code) for code in LANGUAGES])]
+    columns: list[Floats] = [
+        np.array([float((language in ("zh", "yue", "ja")) == (code == "zh")) for code in LANGUAGES])
+    ]
     columns.append(cases[0].evidence[0, COLUMNS["shape"]][-2:].astype(np.float64))  # the archive's size sways cosines
     for view in ("noun", "word"):
         cosines = evidence[:, COLUMNS[f"{view} cosines"]][:, _WIDE_WINDOWS]
