@@ -2,26 +2,32 @@
 
 import os
 import pathlib
-import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from storyseg import evaluation
 from storyseg.analysis.document import Document, analyse, pack, unpack
+from storyseg.corrections import Correction
 from storyseg.errors import ModelError, UnusableInputError, UsageError
 from storyseg.evaluation import Evaluation, Place
-from storyseg.fitting.fit import fit_model
-from storyseg.fitting.model import Model, check_replaceable
+from storyseg.fitting.model import Model, check_replaceable, read_model
+from storyseg.fitting.show_fit import fit_show
+from storyseg.fitting.shows import Shows, find_shows
 from storyseg.fitting.statistics import Statistics
+from storyseg.methods.chains import distribution_notice
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
-from storyseg.stories import Story, segment_document
+from storyseg.storage import Storage
+from storyseg.stories import SegmentedProgram, Story, segment_document, segment_with_fit
+
+if TYPE_CHECKING:
+    from storyseg.readers.labels import Labels
 
 
 def segment(
@@ -29,6 +35,7 @@ def segment(
     *,
     text: str | None = None,
     model: Model | Path | None = None,
+    labels: Path | None = None,
     method: str | None = None,
     language: str | None = None,
     story_length: float | None = None,
@@ -36,30 +43,37 @@ def segment(
     rejected: list[Rejection] | None = None,
     **options: Any,
 ) -> list[Story]:
-    """The stories of a path, a transcript's text, utterances or programs, in order. Labels are never read.
+    """The stories of a path, a transcript's text, utterances or programs, in order.
 
-    Without a model, one is fitted on this input alone. `program_id` names text or utterances. `options` are the
-    other fields of `Settings` and `ReadOptions`. Input that cannot be used goes to `rejected`, or else to a warning.
+    Without a model, each show in this input is fitted on its own programs. The programs in a `labels` file get exactly
+    its stories; `story_starts` is never read. `program_id` names text or utterances. `options` are the other fields of
+    `Settings` and `ReadOptions`. Input that cannot be used goes to `rejected`, or else to a warning.
     """
     if (source is None) == (text is None):
         raise UsageError("pass either a source or text=...")
     stated, reading = _split(options | {"method": method, "language": language, "story_length": story_length}, False)
     fitted = None if model is None else _adjusted(model if isinstance(model, Model) else load_model(model), stated)
     rejections = Rejections(rejected)
-    programs = rejections.settle(read_text(text or "", reading) if source is None else read_source(source, reading))
+    given = _read_labels(labels, reading)
+    records = read_text(text or "", reading) if source is None else read_source(source, reading, labels)
+    programs = rejections.settle(records)
     if program_id is not None:
         if any(program.program_id != IN_MEMORY for program in programs):
             raise UsageError("program_id names text or utterances: files and programs have ids of their own")
         programs = [msgspec.structs.replace(program, program_id=program_id) for program in programs]
 
-    documents = _analysed(programs, fitted.settings if fitted else Settings(**stated), rejections)
+    corrections = {} if given is None else _corrections(programs, given, rejections)
     if fitted is None:
-        statistics, packed = Statistics(Settings(**stated), use_labels=False), []
-        for document in documents:
-            statistics.add(document)
-            packed.append(pack(document))
-        fitted, documents = fit_model(statistics), map(unpack, packed)
-    stories = [story for document in documents for story in segment_document(document, fitted).stories]
+        results = _fit_and_segment(programs, Settings(**stated), corrections, rejections)
+    else:
+        documents = _analysed(programs, fitted.settings, rejections)
+        results = (segment_document(each, fitted, None, corrections.get(each.program.program_id)) for each in documents)
+    found = {}
+    for result in results:
+        found[result.document.program.program_id] = result.stories
+        for line in result.lost:
+            rejections.add(result.document.program, line)
+    stories = [story for program in programs for story in found.get(program.program_id, ())]
     rejections.report(len(stories))
     return stories
 
@@ -75,13 +89,16 @@ def fit(
 ) -> Model:
     """A model of these programs, learned from their `story_starts` or a labels file where there are any."""
     stated, reading = _split(options | {"method": method, "language": language}, True)
-    statistics, rejections = Statistics(Settings(**stated), use_labels=True), Rejections(rejected)
-    for document in _analysed(_labelled(source, labels, reading, rejections), statistics.settings, rejections):
-        statistics.add(document)
-    rejections.report(statistics.programs)
-    if not statistics.programs:
+    settings, rejections = Settings(**stated), Rejections(rejected)
+    shows, members = find_shows(_labelled(source, labels, reading, rejections))
+    gathered = ((show, _gather(_analysed(own, settings, rejections), settings)) for show, own in members.items())
+    model = Model.of(settings, shows, ((show, fit_show(each)) for show, each in gathered if each.programs))
+    rejections.report(model.programs)
+    if not model.programs:
         raise UnusableInputError("no program in the input is usable, so there is nothing to fit")
-    return fit_model(statistics)
+    if notice := distribution_notice(model):
+        _warn(notice)
+    return model
 
 
 def evaluate(
@@ -120,8 +137,7 @@ def load_model(path: Path) -> Model:
     if os.path.isdir(path):
         return Results(path).model()
     try:
-        with open(path, "rb") as stream:
-            return Model.from_bytes(stream.read())
+        return read_model(os.path.abspath(path), Storage().read)
     except OSError as error:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
     except ModelError as error:
@@ -134,11 +150,7 @@ def save_model(model: Model, path: Path) -> None:
     if os.path.exists(path):
         with open(path, "rb") as old:
             check_replaceable(old, path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    unfinished = os.path.join(os.path.dirname(path), f".{uuid.uuid4().hex}")
-    with open(unfinished, "wb") as stream:
-        stream.write(model.to_bytes())
-    os.replace(unfinished, path)
+    Storage().write(path, model.to_bytes(), durable=True)
 
 
 def _split(options: dict[str, Any], labels: bool) -> tuple[dict[str, Any], ReadOptions]:
@@ -164,30 +176,80 @@ def _split(options: dict[str, Any], labels: bool) -> tuple[dict[str, Any], ReadO
 def _adjusted(model: Model, stated: dict[str, Any]) -> Model:
     model = model.with_settings(stated.get("language"), stated.get("story_length"))
     if ignored := [name for name, value in stated.items() if getattr(model.settings, name) != value]:
-        _warn(f"{' and '.join(ignored)} is ignored, since the model has its own", depth=2)
+        _warn(f"{' and '.join(ignored)} is ignored, since the model has its own")
     return model
 
 
-def _labelled(source: Source, path: Path | None, options: ReadOptions, rejections: Rejections) -> list[Program]:
+def _read_labels(path: Path | None, options: ReadOptions) -> Labels | None:
     if path is None:
-        return rejections.settle(read_source(source, options))
+        return None
     from storyseg.readers.labels import read_labels
 
     path = os.path.realpath(os.path.expanduser(path))
     if not os.path.isfile(path):
         raise UsageError(f"the labels file {path} does not exist")
     with open(path, "rb") as stream:
-        labels = read_labels(stream, path, options)
+        return read_labels(stream, path, options)
+
+
+def _match(labels: Labels, programs: list[Program]) -> list[str | None]:
+    """The name under which the labels hold each program."""
+    names = list(map(labels.for_files(program.source for program in programs).name_of, programs))
+    if unused := labels.unmatched(names):
+        message = f"labels match no program in the input: {', '.join(unused[:5])} ({len(unused)} in all)"
+        if programs and not any(names):
+            raise UsageError(message)
+        _warn(message)
+    return names
+
+
+def _labelled(source: Source, path: Path | None, options: ReadOptions, rejections: Rejections) -> list[Program]:
+    labels = _read_labels(path, options)
     programs, labelled = rejections.settle(read_source(source, options, path)), []
-    labels = labels.for_files(program.source for program in programs)
+    if labels is None:
+        return programs
+    _match(labels, programs)
     for program in programs:
         try:
             labelled.append(labels.apply(program))
         except UnusableInputError as error:
             rejections.add(program, str(error))
-    if unused := labels.unmatched(map(labels.name_of, programs)):
-        _warn(f"labels match no program in the input: {', '.join(unused[:5])} ({len(unused)} in all)", depth=2)
     return labelled
+
+
+def _corrections(programs: list[Program], labels: Labels, rejections: Rejections) -> dict[str, Correction]:
+    corrections = {}
+    for program, name in zip(programs, _match(labels, programs), strict=True):
+        try:
+            if name is not None and not labels.withdraws(name):
+                corrections[program.program_id] = labels.correction(name, program)
+        except UnusableInputError as error:
+            rejections.add(program, f"its labels were not used: {error}")
+    return corrections
+
+
+def _gather(documents: Iterable[Document], settings: Settings) -> Statistics:
+    statistics = Statistics(settings, use_labels=True)
+    for document in documents:
+        statistics.add(document)
+    return statistics
+
+
+def _fit_and_segment(
+    programs: list[Program], settings: Settings, corrections: dict[str, Correction], rejections: Rejections
+) -> Iterator[SegmentedProgram]:
+    """Show by show. Corrections are not learned from, so that they change no other program."""
+    for show, own in find_shows(programs)[1].items():
+        statistics, packed = Statistics(settings, use_labels=False), []
+        for document in _analysed(own, settings, rejections):
+            statistics.add(document)
+            packed.append(pack(document))
+        fit = fit_show(statistics)
+        asked = settings.distribution != Settings().distribution  # storing the fit takes longer than segmenting
+        if asked and (notice := distribution_notice(Model.of(settings, Shows(), [(show, fit)]))):
+            _warn(notice)
+        for document in map(unpack, packed):
+            yield segment_with_fit(document, fit, settings, show, corrections.get(document.program.program_id))
 
 
 def _analysed(programs: Iterable[Program], settings: Settings, rejections: Rejections) -> Iterator[Document]:
@@ -198,5 +260,5 @@ def _analysed(programs: Iterable[Program], settings: Settings, rejections: Rejec
             rejections.add(program, str(error))
 
 
-def _warn(message: str, depth: int = 1) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2 + depth)
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, skip_file_prefixes=(os.path.dirname(__file__) + os.sep,))

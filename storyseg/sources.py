@@ -82,7 +82,7 @@ def _read_files(patterns: list[Path], options: ReadOptions, labels: Path | None)
         found = find_files(map(os.path.expanduser, patterns))
     except UsageError as error:
         raise UsageError(f"{error} (if that is a transcript's text, pass it to segment() as text=...)") from None
-    others = {labels and os.path.realpath(labels), *written_files(found)}
+    others = {labels and os.path.realpath(os.path.expanduser(labels)), *written_files(found)}
     files = [file for file in found if file not in others and not is_output_file(file)]
     if not files:
         raise UsageError("no transcript is among the input")

@@ -4,16 +4,22 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats
+from storyseg.analysis.transcript import Transcript
+from storyseg.arrays import Floats, Ints
+from storyseg.corrections import Correction, Placed, place
 from storyseg.feed.key_terms import name_stories
+from storyseg.fitting.background import Background
 from storyseg.fitting.method import get_method
 from storyseg.fitting.model import Model
+from storyseg.fitting.show_fit import ShowFit
+from storyseg.settings import Settings
 
 OPENING_CHARACTERS = 40
 _thread_pools = cache(ThreadpoolController)
@@ -51,64 +57,111 @@ class SegmentedProgram(NamedTuple):
     stories: list[Story]
     show: str
     corrected: bool
+    lost: list[str]  # a line for each start of a correction that could not be placed
+
+
+class _Cuts(NamedTuple):
+    """Where a program's stories start, and what the method or a person said of each."""
+
+    offsets: Ints  # in the program's text, followed by its length
+    confidence: list[float]  # for each story but the first
+    kinds: list[str]
+    titles: list[str | None] | None = None  # None where no person made the cuts
 
 
 def segment_document(
-    document: Document, model: Model, show: str | None = None, correction: Any = None
+    document: Document, model: Model, show: str | None = None, correction: Correction | None = None
 ) -> SegmentedProgram:
-    """Without `show`, the model says which it is."""
-    if correction is not None:
-        raise NotImplementedError("corrections")
-    transcript, program = document.transcript, document.program
-    show = show or model.show_of(program)
-    fit = model.fit_for(show, program).language(document.language, model.settings)
-    background = fit.background
-    method = get_method(model.settings.method)
-    with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
-        found = method.segment(document, fit.parameters_for(document.duration), background, model.settings)
-    edges = np.concatenate(([0], found.boundaries, [document.size])).astype(np.int64)
-    offsets, count = document.offsets[edges], len(edges) - 1
+    """Without `show`, the model says which it is. A correction's stories stand in place of the model's."""
+    show = show or model.show_of(document.program)
+    fit = model.fit_for(show, document.program)
+    return segment_with_fit(document, fit, model.settings, show, correction)._replace(model_id=model.model_id)
 
-    pieces = [transcript.text[start:end] for start, end in zip(offsets.tolist(), offsets[1:].tolist(), strict=False)]
+
+def segment_with_fit(
+    document: Document, fit: ShowFit, settings: Settings, show: str, correction: Correction | None = None
+) -> SegmentedProgram:
+    """The same with a fit that is part of no model, and so with an empty `model_id`."""
+    language, method = fit.language(document.language, settings), get_method(settings.method)
+    with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
+        found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
+    offsets = document.offsets[[0, *found.boundaries, document.size]]
+    fillers = np.zeros(len(offsets) - 1, bool) if found.non_story is None else found.non_story
+    confidence = found.confidence.astype(np.float64).round(4).tolist()
+    cuts, lost = _Cuts(offsets, confidence, np.where(fillers, "non_story", "story").tolist()), []
+    if correction is not None:
+        placed = place(correction, document.program)
+        if len(placed.lost) > max(1, len(correction.starts) - 1) / 2:
+            lost = ["the transcript is not the one that was corrected, so the model cut it", *placed.lost]
+        else:
+            cuts, lost = _corrected_cuts(document, placed), placed.lost
+    text_offsets, stories = _stories(document, cuts, language.background)
+    return SegmentedProgram(document, "", found.scores, text_offsets, stories, show, cuts.titles is not None, lost)
+
+
+def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:
+    """A story without text is left out."""
+    transcript, program = document.transcript, placed.program
+    starts = transcript.utterance_offsets[program.story_starts or []] + (program.story_offsets or 0)
+    edges = [*starts.tolist(), len(transcript.text)]
+    kept = [index for index, (start, end) in enumerate(pairwise(edges)) if transcript.text[start:end].strip()]
+    return _Cuts(
+        np.array([0, *starts[kept[1:]], edges[-1]]),
+        [1.0] * (len(kept) - 1),
+        [placed.kinds[index] if placed.kinds else "story" for index in kept],
+        [placed.titles[index] for index in kept],
+    )
+
+
+def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[list[int], list[Story]]:
+    """Where each story's text starts, and the stories."""
+    transcript, program, offsets = document.transcript, document.program, cuts.offsets
+    pieces = [transcript.text[start:end] for start, end in pairwise(offsets.tolist())]
     texts = [piece.strip() for piece in pieces]
     text_offsets = [
         offset + len(piece) - len(piece.lstrip()) for offset, piece in zip(offsets.tolist(), pieces, strict=False)
     ]
     utterances, char_offsets = transcript.locate(offsets[:-1])
-    starts = ends = [None] * count
-    if transcript.timed:
-        start_times = transcript.stated_time(offsets[:-1])
-        starts = start_times.round(6).tolist()
-        # Utterances can overlap, so a story ends with the latest of those that end in it, or where it is cut off.
-        end_times = np.maximum(start_times, transcript.stated_time(offsets[1:] - 1, ahead=1))
-        np.maximum.at(end_times, offsets.searchsorted(transcript.utterance_offsets[1:]) - 1, transcript.utterance_ends)
-        ends = end_times.round(6).tolist()
-    key_terms, titles = name_stories(document, edges, background)
-    kinds = ["story"] * count if found.non_story is None else np.where(found.non_story, "non_story", "story").tolist()
-    program_id = document.program.program_id
+    if cuts.titles is not None:  # a person may cut inside a sentence
+        document = Document(transcript, np.union1d(document.offsets, offsets), document.terms, document.roles)
+    key_terms, titles = name_stories(document, document.offsets.searchsorted(offsets), background)
+    if cuts.titles is not None:
+        titles = [typed or title for typed, title in zip(cuts.titles, titles, strict=True)]
+    story = partial(
+        Story,
+        corrected=cuts.titles is not None,
+        aired_at=program.aired_at,
+        series=program.series,
+        language=document.language,
+        metadata=program.metadata,
+    )
     stories = map(
-        partial(
-            Story,
-            aired_at=program.aired_at,
-            series=program.series,
-            language=document.language,
-            metadata=program.metadata,
-        ),
-        _story_ids(program_id, texts),
-        [program_id] * count,
-        range(count),
+        story,
+        _story_ids(program.program_id, texts),
+        [program.program_id] * len(texts),
+        range(len(texts)),
         utterances.tolist(),
         char_offsets.tolist(),
-        starts,
-        ends,
-        [None, *found.confidence.astype(np.float64).round(4).tolist()],
-        kinds,
+        *_times(transcript, offsets),
+        [None, *cuts.confidence],
+        cuts.kinds,
         titles,
         key_terms,
         texts,
-        strict=False,
+        strict=True,
     )
-    return SegmentedProgram(document, model.model_id, found.scores, text_offsets, list(stories), show, False)
+    return text_offsets, list(stories)
+
+
+def _times(transcript: Transcript, offsets: Ints) -> tuple[list[Any], list[Any]]:
+    """When each story starts and ends."""
+    if not transcript.timed:
+        return [None] * (len(offsets) - 1), [None] * (len(offsets) - 1)
+    starts = transcript.stated_time(offsets[:-1])
+    # Utterances can overlap, so a story ends with the latest of those that end in it, or where it is cut off.
+    ends = np.maximum(starts, transcript.stated_time(offsets[1:] - 1, ahead=1))
+    np.maximum.at(ends, offsets.searchsorted(transcript.utterance_offsets[1:]) - 1, transcript.utterance_ends)
+    return starts.round(6).tolist(), ends.round(6).tolist()
 
 
 def _story_ids(program_id: str, texts: list[str]) -> list[str]:

@@ -72,3 +72,15 @@ class Shows(msgspec.Struct, frozen=True):
 
     def nearest(self, profile: Profile, among: Container[str]) -> str | None:
         return next((name for name, key in self.known if key == profile.key and name in among), None)
+
+
+def find_shows(programs: Iterable[Program]) -> tuple[Shows, dict[str, list[Program]]]:
+    """The shows of programs that are all in memory, and the programs of each."""
+    profiles, sample = [(program, profile_of(program)) for program in programs], ProfileSample()
+    for _, profile in profiles:
+        sample.add(profile)
+    shows = Shows().extended(sample)
+    members: dict[str, list[Program]] = {}
+    for program, profile in profiles:
+        members.setdefault(shows.show_of(profile), []).append(program)
+    return shows, members
