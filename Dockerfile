@@ -1,6 +1,6 @@
 # A worker image for Dataflow (--sdk_container_image), which spares each worker the installation.
-# The Python and Beam versions must be those of the machine that launches the job.
-ARG PYTHON_VERSION=3.11
+# Its Python, Beam and storyseg must be those of the machine that launches the job, which checks them.
+ARG PYTHON_VERSION=3.14
 ARG BEAM_VERSION=2.79.0
 FROM apache/beam_python${PYTHON_VERSION}_sdk:${BEAM_VERSION}
 ARG BEAM_VERSION

@@ -1,12 +1,26 @@
-"""Sparing the command the optional packages that its libraries import wherever they find them installed."""
+"""Sparing our own processes the optional packages that their libraries import wherever they find them installed."""
 
+import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-# A library that has missed a package goes without it for good, so only the command's own process may hide any.
-hiding_allowed = False
+BEAMS_CONNECTORS = (
+    "google.cloud",
+    "google.auth",
+    "google.api_core",
+    "apitools",
+    "boto3",
+    "pymongo",
+    "bson",
+    "apache_beam.io.gcp.bigquery",
+)
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+# A library that has missed a package goes without it for good, so only a process of our own may hide any.
+_own_process = False
 
 
 @dataclass(eq=False)
@@ -18,11 +32,24 @@ class _Refuser:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
+def tune_process() -> None:
+    """For the command and its local workers, before numpy and pyarrow load."""
+    global _own_process
+    _own_process = True
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # the workers are the parallelism
+    os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")  # a process with threads cannot fork
+    gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
+
+
+def hide(*modules: str) -> _Refuser:
+    """Makes the modules look uninstalled, unless they are loaded already."""
+    sys.meta_path.insert(0, refuser := _Refuser(modules if _own_process else ()))
+    return refuser
+
+
 @contextmanager
 def hidden(*modules: str) -> Iterator[None]:
-    """Makes the modules look uninstalled, unless they are loaded already."""
-    refuser = _Refuser(modules if hiding_allowed else ())
-    sys.meta_path.insert(0, refuser)
+    refuser = hide(*modules)
     try:
         yield
     finally:

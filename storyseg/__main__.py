@@ -18,6 +18,14 @@ def prefer_our_packages() -> None:
     sys.meta_path.insert(0, _Siblings())
 
 
+def call_ours(pickled: bytes, *arguments: object) -> None:
+    """Calls a function of those packages in a new process, where it can be unpickled only once they are found."""
+    import pickle
+
+    prefer_our_packages()
+    pickle.loads(pickled)(*arguments)
+
+
 def main() -> None:
     prefer_our_packages()
     import_module("pipeline.cli.main").console()

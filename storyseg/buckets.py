@@ -161,19 +161,28 @@ class _Gcs(Client):
         return self.files.call("GET", "b/{}/o/{}", bucket, key, json_out=True)
 
 
-def _google_token(options: GcsOptions) -> Any:
+def google_credentials(options: GcsOptions) -> Any:
     import google.auth
     from google.auth import impersonated_credentials
 
+    scopes = ["https://www.googleapis.com/auth/cloud-platform"]
+    credentials, _ = google.auth.default(scopes)
+    if not options.impersonate_service_account:
+        return credentials
+    *delegates, target = options.impersonate_service_account.split(",")
+    return impersonated_credentials.Credentials(credentials, target, scopes, delegates)
+
+
+def _google_token(options: GcsOptions) -> Any:
+    from google.auth.exceptions import DefaultCredentialsError
+
     if os.environ.get("STORAGE_EMULATOR_HOST"):
         return "anon"
-    scopes = ["https://www.googleapis.com/auth/cloud-platform"]
-    if accounts := options.impersonate_service_account:
-        *delegates, target = accounts.split(",")
-        return impersonated_credentials.Credentials(google.auth.default(scopes)[0], target, scopes, delegates)
     try:
-        return google.auth.default(scopes)[0]
-    except google.auth.exceptions.DefaultCredentialsError:
+        return google_credentials(options)
+    except DefaultCredentialsError:
+        if options.impersonate_service_account:
+            raise
         return "anon"
 
 

@@ -4,7 +4,7 @@ import argparse
 
 from storyseg.buckets import GcsOptions, S3Options
 from storyseg.readers import ReadOptions
-from storyseg.settings import DISTRIBUTIONS, LANGUAGES, METHODS, TOKENIZERS, Settings
+from storyseg.settings import DISTRIBUTIONS, METHODS, TOKENIZERS, Settings
 from storyseg.storage import Storage
 
 
@@ -22,7 +22,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     """Their defaults are None, so that a saved model's settings can stand where none is named."""
     add, default = parser.add_argument_group("the model's settings").add_argument, Settings()
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: {default.method})")
-    add("--language", choices=LANGUAGES, help="for programs that do not state theirs (default: detected)")
+    add("--language", metavar="CODE", help="such as zh or en, for programs that state none (default: detected)")
     add("--story-length", type=float, metavar="SECONDS", help="the mean length of a story (default: inferred)")
     add("--tokenizer", choices=TOKENIZERS, help=f"for Mandarin (default: {default.tokenizer})")
     add("--user-dictionary", metavar="FILE", help="extra Mandarin words, one a line: word [frequency] [tag]")

@@ -4,7 +4,6 @@ import argparse
 import gc
 import importlib
 import io
-import logging
 import os
 import signal
 import sys
@@ -13,7 +12,7 @@ from typing import NoReturn
 import storyseg
 from pipeline import imports
 from pipeline.cli import beam_options
-from pipeline.progress import say
+from pipeline.progress import say, show_notices
 from storyseg.errors import StorysegError, UsageError
 
 # Each is a module beside this one.
@@ -24,6 +23,7 @@ COMMANDS = {
     "evaluate": "score an output folder against true story starts",
     "report": "write a static site that shows an output folder",
     "export": "write an output folder's stories as JSON Lines, WebVTT chapters, an EDL or markers",
+    "compile": "compile storyseg's routines for this machine, which the first run would otherwise do",
 }
 _EPILOG = """\
 a first run:
@@ -31,7 +31,14 @@ a first run:
   storyseg report out --output site
 
 exit status: 0 done; 1 failed; 2 wrong call, or no input matched; 3 done, but some input was rejected"""
-_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Results are read with pyarrow, which knows these variables and not the options.
+_S3_VARIABLES = {
+    "s3_endpoint_url": "AWS_ENDPOINT_URL_S3",
+    "s3_access_key_id": "AWS_ACCESS_KEY_ID",
+    "s3_secret_access_key": "AWS_SECRET_ACCESS_KEY",
+    "s3_session_token": "AWS_SESSION_TOKEN",
+    "s3_region_name": "AWS_DEFAULT_REGION",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,32 +46,13 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
-class _Notices(logging.Handler):
-    """Passes on only what explains a wait: Beam also logs each failure that it raises, and each package it misses."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        # Every forked worker gives the library's notice of compiling. Only the one that gets this byte prints it.
-        self._turn, writer = os.pipe()
-        os.write(writer, b".")
-        os.close(writer)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.name == storyseg.__name__ and os.read(self._turn, 1):
-            say(record.getMessage())
-        elif record.name.startswith(("apache_beam.utils.retry", "apache_beam.runners.dataflow")):
-            say(f"warning: {record.getMessage().strip().partition(chr(10))[0]}")
-
-
 def console() -> NoReturn:
     """Runs the command, with the settings that belong to a process of our own."""
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # before numpy loads; the workers are the parallelism
-    gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
-    imports.hiding_allowed = True
+    imports.tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log or terminal may lack Chinese
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.basicConfig(handlers=None if os.environ.get("STORYSEG_DEBUG") else [_Notices()])
+    show_notices()
     status = main()
     gc.freeze()  # spares the interpreter a last search for cycles
     sys.exit(status)
@@ -103,16 +91,15 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     command.allow_abbrev = False
     module.add_arguments(command)
     importlib.import_module("pipeline.cli.arguments").add_storage(command)
-    ours, beams, values = beam_options.split(argv[1:], command._option_string_actions)
-    args = command.parse_intermixed_args(ours)
-    args.run, args.beam_arguments, args.beam_options = module.run, beams, values
-    beam_options.export_s3_options(args)
+    args = beam_options.parse_with_beams(command, argv[1:])
+    args.run = module.run
+    os.environ.update({variable: value for name, variable in _S3_VARIABLES.items() if (value := getattr(args, name))})
     return args
 
 
 def _explain(error: BaseException) -> int:
     """Prints a failure as one line, and returns the exit status."""
-    while getattr(error, "_tagged_with_step", False) and error.__context__:  # Beam's copy of the real exception
+    while "[while running '" in str(error) and error.__context__:  # Beam's copy of the real exception
         error = error.__context__
     if isinstance(error, KeyboardInterrupt):
         message = "interrupted"

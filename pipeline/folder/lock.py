@@ -1,7 +1,5 @@
 """One run at a time in an output folder. Neither kind of lock outlives its holder."""
 
-import errno
-import fcntl
 import os
 import tempfile
 import threading
@@ -18,16 +16,6 @@ from storyseg.storage import Storage, is_url
 RENEW_EVERY_S = 3.0
 SILENCE_OF_THE_DEAD_S = 30.0
 
-_held: set[int] = set()
-
-
-def _close_in_child() -> None:
-    while _held:
-        os.close(_held.pop())
-
-
-os.register_at_fork(after_in_child=_close_in_child)  # or a dead run's workers would keep its lock for a moment
-
 
 class BusyError(StorysegError):
     def __init__(self, folder: str) -> None:
@@ -41,18 +29,18 @@ def lock(storage: Storage, folder: str) -> AbstractContextManager[Callable[[], b
 
 @contextmanager
 def _file_lock(path: str, folder: str) -> Iterator[Callable[[], bool]]:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    _held.add(descriptor)
+    from filelock import FileLock, Timeout
+
+    # The system's own lock, which ends with its process, and which a forked worker does not keep.
+    held = FileLock(path, blocking=False, fallback_to_soft=False)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            raise BusyError(folder) if error.errno in (errno.EAGAIN, errno.EACCES) else error from None
+        held.acquire()
+    except Timeout:
+        raise BusyError(folder) from None
+    try:
         yield lambda: True
     finally:
-        _held.remove(descriptor)
-        os.close(descriptor)
+        held.release()
 
 
 @contextmanager
@@ -102,9 +90,7 @@ def _outlast(storage: Storage, folder: str, lease: str) -> None:
         while time.monotonic() < deadline:
             try:
                 latest = storage.read(lease)
-            except OSError:
-                if storage.exists(lease):
-                    raise
+            except FileNotFoundError:
                 return
             if latest != (first := first or latest):
                 raise BusyError(folder)

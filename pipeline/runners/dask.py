@@ -6,20 +6,21 @@ from typing import Any
 
 import storyseg
 from pipeline.job import Job
-from pipeline.progress import say, showing
+from pipeline.progress import say
 from pipeline.runners.base import Runner
 from storyseg.errors import StorysegError, UsageError
-from storyseg.storage import is_url
 
 
 class DaskRunner(Runner):
+    counts_metrics = False  # they raise
+
     def __init__(self, args: argparse.Namespace) -> None:
         super().__init__(args)
         self.name = "dask"
         try:
             import distributed
         except ImportError:
-            raise UsageError("--runner dask needs the dask extra: pip install '.[dask]'") from None
+            raise UsageError("--runner dask needs the dask extra of storyseg") from None
         options = self.beam_options
         address = {name: options[name] for name in ("address", "scheduler_file", "timeout") if options.get(name)}
         if not address.keys() - {"timeout"}:
@@ -40,7 +41,7 @@ class DaskRunner(Runner):
         # A bag keeps the number of partitions that it starts with, and by default it would start with one.
         stated = self.beam_options.get("npartitions") or self.beam_options.get("partition_size")
         options: dict[str, Any] = {} if stated else {"partition_size": 1}
-        with showing(job.progress, every_s=5 if is_url(job.scratch) else 0.5):
+        with self.showing(job):
             result: Any = self.pipeline(job, DaskRunner(), **options).run()
             try:
                 self.wait(result)

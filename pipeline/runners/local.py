@@ -1,4 +1,4 @@
-"""Running on this machine: Beam's Python engine in this process, and its tasks in forked workers.
+"""Running on this machine: Beam's Python engine in this process, and its tasks in a pool of workers.
 
 Beam's own multi-process mode listens on every interface, imports everything anew in each worker and deals
 out tasks in advance. A process pool opens no port, and gives the next task to whichever worker is free.
@@ -6,39 +6,28 @@ out tasks in advance. A process pool opens no port, and gives the next task to w
 
 import argparse
 import gc
+import itertools
 import math
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pipeline.imports import hidden
+from pipeline import imports
 from pipeline.job import SMALLEST_TASK, Job
-from pipeline.progress import showing
+from pipeline.progress import show_notices
 from pipeline.runners.base import Runner
-from pipeline.stages.segment import warm_up
+from storyseg.__main__ import call_ours
 from storyseg.errors import StorysegError
-from storyseg.storage import is_url
-
-# Together they take longer to import than the rest of Beam.
-_CONNECTORS = (
-    "google.cloud",
-    "google.auth",
-    "google.api_core",
-    "apitools",
-    "boto3",
-    "pymongo",
-    "bson",
-    "apache_beam.io.gcp.bigquery",
-)
 
 _pool: ProcessPoolExecutor | None = None  # Beam pickles its functions, so they find the pool here
 
@@ -52,28 +41,23 @@ class LocalRunner(Runner):
         )
         self.workers = self._stated or allowed_cores()
 
-    @contextmanager
-    def scratch(self, shared: str) -> Iterator[str]:
-        if not is_url(shared):
-            yield shared
-            return
-        with tempfile.TemporaryDirectory(prefix="storyseg-", ignore_cleanup_errors=True) as folder:
-            yield folder
-
     def run(self, job: Job, weight: int) -> None:
         # Each worker loads the dictionaries, so by default a small job does not take all of a large machine.
         useful = weight // SMALLEST_TASK if self._stated else math.isqrt(2 * weight // SMALLEST_TASK)
-        with _forked_workers(job, min(self.workers, useful)), showing(job.progress, every_s=0.25):
-            with hidden(*_CONNECTORS):  # a run with a URL has loaded them by now
+        if (processes := min(self.workers, useful)) < 2:
+            # One worker still pays where it can get ready on another core while Beam is imported.
+            processes = int(self.workers > 1 and "apache_beam" not in sys.modules)
+        with _workers(job, processes), self.showing(job):
+            with imports.hidden(*imports.BEAMS_CONNECTORS):
                 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-            options = {"direct_num_workers": 1, "direct_running_mode": "in_memory"}
-            self.wait(self.pipeline(job, FnApiRunner(), _map, **options).run())
+            options: dict[str, Any] = {"direct_num_workers": 1, "direct_running_mode": "in_memory"}
+            self.wait(self.pipeline(job, FnApiRunner(), partial(_map, 2 * processes), **options).run())
 
 
 def allowed_cores() -> int:
     """The cores that this process may use, under its affinity and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup versions 2 and 1
         with suppress(OSError, ValueError):
             quota, period = map(int, " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split())
@@ -82,43 +66,70 @@ def allowed_cores() -> int:
     return cores
 
 
-def _map(function: Callable[[str], Any], tasks: list[str]) -> Iterator[Any]:
+def _map(at_once: int, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    """Results as they come. Unlike the pool's own `map`, it lets no long task hold up those after it."""
     if _pool is None:
         yield from map(function, tasks)
         return
+    waiting = iter(tasks)
+    running: set[Future[Any]] = set()
     try:
-        yield from map(Future.result, as_completed([_pool.submit(function, task) for task in tasks]))
+        while True:
+            running.update(_pool.submit(function, task) for task in itertools.islice(waiting, at_once - len(running)))
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from map(Future.result, done)
     except BrokenProcessPool:
         raise StorysegError("a worker was killed, perhaps for want of memory: try fewer --workers") from None
 
 
 @contextmanager
-def _forked_workers(job: Job, workers: int) -> Iterator[None]:
+def _workers(job: Job, processes: int) -> Iterator[None]:
     global _pool
-    if workers < 2:
+    if not processes:
         yield
         return
+    # A fork shares what is imported, but is safe only from a process with no other thread.
+    alone = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    context = multiprocessing.get_context("fork" if alone else "spawn")
     gc.freeze()  # so that the workers' collections leave the shared pages alone
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    start = pickle.dumps(partial(_start_worker, job))
     others = set(multiprocessing.active_children())
-    _pool = pool = ProcessPoolExecutor(workers, context, _start_worker, (job,))
+    _pool = pool = ProcessPoolExecutor(processes, context, call_ours, (start, context.Lock()))
     try:
-        pool.submit(int)  # forks now, before Beam starts threads
+        with _interrupts_held():
+            for _ in range(processes):  # starts them now, before Beam is imported
+                pool.submit(int)
         yield
     finally:
         _pool = None
-        for worker in set(multiprocessing.active_children()) - others:  # idle by now, unless the run has failed
-            worker.kill()
-        pool.shutdown(cancel_futures=True)
+        pool.kill_workers()  # idle by now, unless the run has failed
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.join()  # none may still be writing when the folder is released
 
 
-def _start_worker(job: Job) -> None:
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit this for good, so Ctrl-C reaches only the launcher, even while they start."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(job: Job, first_to_speak: Any) -> None:
     def die_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=die_with_parent, daemon=True).start()
+    imports.tune_process()
+    imports.hide("pandas")
+    show_notices(lambda: first_to_speak.acquire(False))
+    from pipeline.stages.segment import warm_up
+
     warm_up(job)

@@ -1,0 +1,59 @@
+"""`storyseg compile`: runs the other commands on a few invented programs, so that numba keeps their machine code."""
+
+import argparse
+import contextlib
+import io
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pipeline.cli.main import main
+from pipeline.progress import say
+from storyseg.errors import StorysegError
+
+_SENTENCES = {"en": "The {} and the {} were in the news at {} o'clock. ", "zh": "今天{2}点，{0}和{1}都有了新的消息。"}
+_SUBJECTS = {
+    "en": ("ferry harbour crew strike", "school teacher pupil exam", "storm flood river bridge"),
+    "zh": ("铁路 列车 车站 旅客", "学校 教师 学生 课程", "台风 暴雨 洪水 堤坝"),
+}
+_STORY_SENTENCES = 9
+_CALLS = (
+    "fit {0}/in --output {0}/model.json --workers 1",
+    "segment {0}/in --output {0}/out --workers 1",
+    "topics {0}/out",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory(prefix="storyseg-") as folder:
+        programs = [_program(language, day) for language in _SENTENCES for day in (1, 2, 3)]
+        Path(folder, "in").mkdir()
+        Path(folder, "in", "programs.jsonl").write_text("\n".join(map(json.dumps, programs)))
+        for call in _CALLS:
+            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as messages:
+                status = main([word.format(folder) for word in call.split()])
+            if status:
+                raise StorysegError(f"a trial run failed: {messages.getvalue().strip().rpartition('\n')[2]}")
+    say("compiled storyseg's routines for this machine")
+    return 0
+
+
+def _program(language: str, day: int) -> dict[str, Any]:
+    """The first day's has no times."""
+    texts = [
+        _SENTENCES[language].format(nouns[number % 4], nouns[(number + day) % 4], number + day)
+        for nouns in map(str.split, _SUBJECTS[language])
+        for number in range(_STORY_SENTENCES)
+    ]
+    times = [{"start": 6 * number, "end": 6 * number + 5} if day > 1 else {} for number in range(len(texts))]
+    return {
+        "program_id": f"{language}-{day}",
+        "aired_at": f"2024-01-0{day}",
+        "utterances": [{"text": text, **time} for text, time in zip(texts, times, strict=True)],
+        "story_starts": list(range(0, len(texts), _STORY_SENTENCES)),
+    }
