@@ -12,5 +12,7 @@ COPY pipeline /opt/storyseg/pipeline
 COPY storyseg /opt/storyseg/storyseg
 COPY transforms /opt/storyseg/transforms
 RUN pip install --no-cache-dir "/opt/storyseg[aws,gcp]" "apache-beam==${BEAM_VERSION}" && rm -r /opt/storyseg
+# Workers with the same kind of processor as this build then need not compile.
+RUN storyseg compile
 
 # The entry point stays Beam's own, /opt/apache/beam/boot.

@@ -1,4 +1,4 @@
-"""The two papers' results on our corpora, as Markdown: fitted on train, measured on dev.
+"""The two papers' results on our corpora, as Markdown. What needs labels is fitted on train, and F1 is on dev.
 
 Tables 1 and 2 are those of Chan, Xie and Meng (2007). The last sets `streamsage` beside StreamSage's own rule.
 """
@@ -16,7 +16,8 @@ from storyseg.evaluation import Place, evaluate
 from storyseg.fitting.groups import LENGTHS, length_of
 from storyseg.fitting.model import Model
 from storyseg.methods.streamsage import boc_choi, noun_link
-from storyseg.methods.streamsage.combination import AGREEMENT_SENTENCES, believed
+from storyseg.methods.streamsage.combination import believed
+from storyseg.methods.streamsage.induced_ngrams import MIN_STORY_SECONDS
 from storyseg.methods.streamsage.markers import marker_strength
 from storyseg.methods.streamsage.selection import best_first, either, keep_apart
 from storyseg.program import Program
@@ -68,17 +69,18 @@ def print_table_2(corpus: str, train: list[Program], dev: list[Program]) -> None
 
 
 def published_rule(document: Document, model: Model) -> Ints:
-    """StreamSage's section 2.4 alone. Believed gaps within two sentences of each other are one boundary."""
+    """StreamSage's section 2.4 alone. Of believed gaps close together, it keeps one as `streamsage` does."""
     parameters = model.parameters_for(document)
     by_links = noun_link.find_boundaries(document, *noun_link.link_band(document, parameters))
     by_windows, markers = boc_choi.find_boundaries(document), marker_strength(document, parameters["markers"])
     gaps = np.flatnonzero(believed(by_links, by_windows, markers))
     ranked = best_first(gaps, (markers > 0) + either(either(by_links[0], by_windows[0]), markers))
-    return np.sort(keep_apart(ranked, np.arange(document.size), AGREEMENT_SENTENCES + 1))
+    return np.sort(keep_apart(ranked, document.times, MIN_STORY_SECONDS))
 
 
 def print_combination(corpus: str, train: list[Program], dev: list[Program]) -> None:
-    model, published = corpora.fit(train, Settings(method="streamsage"), use_labels=False), {}
+    """Both read no labels, so they are fitted on what they segment, as in an archive."""
+    model, published = corpora.fit(dev, Settings(method="streamsage"), use_labels=False), {}
     for program in dev:
         document = analyse(corpora.without_labels(program), model.settings)
         utterances, offsets = document.transcript.locate(document.offsets[published_rule(document, model)])
