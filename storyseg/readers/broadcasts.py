@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from storyseg.errors import UnusableInputError
+from storyseg.program import Utterance
 from storyseg.readers import fields, names
 from storyseg.readers.columns import Table
 from storyseg.readers.record import name_from
 from storyseg.readers.source_file import SourceFile
-from storyseg.readers.timeline import find_restarts
-from storyseg.readers.times import parse_seconds
+from storyseg.readers.timeline import find_restarts, is_in_order
+from storyseg.readers.times import Times, parse_times
 
 type Cells = dict[str, list[Any]]  # by field, and the rows' lines under "line"
 
@@ -83,20 +84,21 @@ def _divide[K](cells: Cells, keys: list[K]) -> dict[K, Cells]:
     }
 
 
-def _starts(cells: Cells) -> list[float | None]:
-    try:
-        return [parse_seconds(cell) for cell in cells.get("start", ())]
-    except UnusableInputError:
-        return []
+def _times(cells: Cells, field: str) -> Times:
+    return parse_times(cells.get(field) or [None] * len(cells["line"]), lambda *_: None)
 
 
 def _times_run_on(days: list[Cells]) -> bool:
-    starts = [[start for start in _starts(cells) if start is not None] for cells in days]
+    starts = [[start for start in _times(cells, "start") if start is not None] for cells in days]
     return len(days) == 2 and all(starts) and max(starts[0]) < min(starts[1]) and any(days[0]["aired_at"])
 
 
 def _editions(cells: Cells) -> list[Cells]:
     """A show's rows that only their times tell apart."""
-    restarts = set(find_restarts(_starts(cells)))
+    starts, ends = _times(cells, "start"), _times(cells, "end")
+    rows = list(
+        map(Utterance, map(str, cells["text"]), starts, ends, cells.get("speaker") or [None] * len(starts), strict=True)
+    )
+    restarts = set() if is_in_order(starts) else set(find_restarts(rows)) - {len(rows) - 1}
     edition = 0
     return list(_divide(cells, [edition := edition + (row in restarts) for row in range(len(cells["line"]))]).values())

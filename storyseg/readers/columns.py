@@ -14,11 +14,17 @@ from storyseg.readers.source_file import LineError, SourceFile
 # A field's headings, best first, in lower case and without separators.
 _HEADINGS = {
     "program_id": ("programid", "program", "programme", "programmeid", "recordingid", "filename", "file"),
-    "text": ("text", "transcript", "sentence", "utterance", "caption", "word"),
+    "text": ("text", "transcript", "sentence", "utterance", "caption", "word",
+             "transcription", "subtitle", "dialogue", "speech", "content", "文本", "字幕"),
     "start": ("start", "starts", "startms", "starttime", "startsec", "startseconds",
-              "begin", "from", "times", "time", "timestamp"),
-    "end": ("end", "ends", "endms", "endtime", "endsec", "endseconds", "stop", "to"),
-    "speaker": ("speaker",),
+              "begin", "from", "times", "time", "timestamp",
+              "in", "tcin", "timein", "intime", "inpoint", "timecodein", "starttimecode", "starttc", "timecode",
+              "begintime", "starttimes", "starttimems", "onset", "开始时间", "开始", "入点", "时间"),
+    "end": ("end", "ends", "endms", "endtime", "endsec", "endseconds", "stop", "to",
+            "out", "tcout", "timeout", "outtime", "outpoint", "timecodeout", "endtimecode", "endtc",
+            "endtimes", "endtimems", "结束时间", "结束", "出点"),
+    "duration": ("duration", "dur"),
+    "speaker": ("speaker", "speakername", "speakerid", "speakerlabel", "spk", "说话人", "发言人"),
     "language": ("language",),
     "series": ("series",),
     "aired_at": ("airedat", "airdate", "broadcastdate", "date", "日期", "播出日期"),
@@ -32,6 +38,9 @@ _LABEL_HEADINGS = _HEADINGS | {
 }
 _DELIMITERS = "\t,;|"
 _TITLE_ROWS = 30
+_TIME_CELL = re.compile(r"\s*\d[\d:;.,]*\s*")
+_CLOCK_CELL = re.compile(r"\s*\d+[:;]\d\d[\d:;.,]*\s*")
+_ESCAPED_QUOTE = re.compile(r'\\"(?![",;|\t]|$)', re.MULTILINE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -107,6 +116,8 @@ def text_table(text: str, file: SourceFile, needed: str) -> Table:
     index, delimiter, header, columns = find_header(lines, file, needed)
     if len(header) == 1 and file.extension == "csv":
         delimiter = ","
+    if needed == "text" and not file.options.columns and "start" not in columns:
+        index, delimiter, header, columns = _by_their_cells(lines, index, delimiter, header, columns)
     try:
         headings = _headings(header, columns, file, (needed,))
     except UnusableInputError as error:
@@ -114,16 +125,53 @@ def text_table(text: str, file: SourceFile, needed: str) -> Table:
     return Table(headings, _text_rows(lines, index, delimiter, header, columns, file))
 
 
+def _by_their_cells(
+    lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int]
+) -> tuple[int, str, list[str], dict[str, int]]:
+    """Find the times under headings that are not known, and all the columns of a table without a header."""
+    headed = "text" in columns
+    sample = list(islice((line[:10_000] for line in lines[top + 1 if headed else 0 :] if line.strip()), 20))
+    for mark in [delimiter] if headed else _DELIMITERS:
+        rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in sample]
+        cells = list(zip(*rows, strict=False))
+        pattern = _CLOCK_CELL if headed else _TIME_CELL
+        times = [
+            n
+            for n, column in enumerate(cells)
+            if all(map(pattern.fullmatch, column)) and len(set(column)) > (len(rows) > 1)
+        ]
+        if len(times) > 1 and (len(times) > 2 or len(rows) > 2) and _counts_rows(cells[times[0]]):
+            del times[0]
+        found = dict(zip(("start", "end"), (n for n in times if n not in columns.values()), strict=False))
+        if headed:
+            return top, delimiter, header, found | columns
+        others = sorted(
+            (n for n, column in enumerate(cells) if not all(map(_TIME_CELL.fullmatch, column))),
+            key=lambda n: -len("".join(cells[n])),
+        )
+        if found and others and (len(found) > 1 or ":" in cells[found["start"]][0] or "." in cells[found["start"]][0]):
+            found |= zip(("text", "speaker"), others, strict=False)
+            return -1, mark, [f"column {n}" for n in range(len(cells))], found
+    return top, delimiter, header, columns
+
+
+def _counts_rows(column: tuple[str, ...]) -> bool:
+    return any(list(column) == [str(first + n) for n in range(len(column))] for first in (0, 1))
+
+
 def _text_rows(
     lines: list[str], top: int, delimiter: str, header: list[str], columns: dict[str, int], file: SourceFile
 ) -> Iterator[tuple[int, dict[str, Any] | None]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS))
-    quote = None if delimiter == "\t" and _quotes_are_text(lines[top:]) else '"'
+    quote = None if delimiter == "\t" and _quotes_are_text(lines[max(0, top) :]) else '"'
+    escape = "\\" if quote and _ESCAPED_QUOTE.search("\n".join(lines)) else None  # as whisper.cpp writes
     position = top + 1
     while position < len(lines):
         first = position
         remaining = (f"{lines[index]}\n" for index in range(first, len(lines)))
-        reader = csv.reader(remaining, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            remaining, delimiter=delimiter, quotechar=quote, escapechar=escape, skipinitialspace=True, strict=True
+        )
         try:
             for cells in reader:
                 line, position = position + 1, first + reader.line_num

@@ -4,16 +4,31 @@ from collections.abc import Callable, Iterator
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program
-from storyseg.readers import columns, newsscape, nist, plain, recognisers, subtitles, table, tdt, ttml
+from storyseg.readers import (
+    columns,
+    ebu_stl,
+    json_document,
+    markdown,
+    newsscape,
+    nist,
+    sami,
+    scc,
+    substation,
+    subtitles,
+    table,
+    tdt,
+    timed_text,
+    ttml,
+    youtube_xml,
+)
 from storyseg.readers.encodings import wrong_encoding
 from storyseg.readers.source_file import LineError, SourceFile
 
-Reader = Callable[[str, SourceFile], Iterator[Program]]
+type Reader = Callable[[str, SourceFile], Iterator[Program]]
 
-_BY_CONTENT = (recognisers, ttml, tdt, newsscape, subtitles)
+_BY_CONTENT = (json_document, ttml, youtube_xml, sami, tdt, newsscape, scc, subtitles, substation)
 _BY_EXTENSION: dict[str, Reader] = {
-    **dict.fromkeys(("srt", "vtt", "webvtt"), subtitles.read),
-    **dict.fromkeys(("json", "jsonl", "ndjson"), recognisers.read),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), json_document.read),
     **dict.fromkeys(("ttml", "dfxp", "xml", "itt"), ttml.read),
     **dict.fromkeys(("csv", "tsv", "tab"), table.read),
     "ctm": nist.read_ctm,
@@ -26,30 +41,37 @@ def read(file: SourceFile) -> Iterator[Program]:
     if columns.is_parquet(file):
         yield from table.read_parquet(file)
         return
-    text = file.read_text()
+    if ebu_stl.recognises(file.head):
+        yield from ebu_stl.read(file)
+        return
+    if file.head.startswith(b"PK\x03\x04"):
+        from storyseg.readers import word_document
+
+        text = file.text = word_document.to_text(file.read_bytes())
+    else:
+        text = file.read_text()
     try:
-        yield from _reader(text.lstrip()[:4096], file)(text, file)
+        yield from _read_text(text, file)
     except UnusableInputError as error:
         if file.first_undecodable_line is None:
             raise
         raise LineError(file.first_undecodable_line, f"{wrong_encoding(file.encoding)}; {error}") from None
 
 
-def _reader(head: str, file: SourceFile) -> Reader:
+def _read_text(text: str, file: SourceFile) -> Iterator[Program]:
+    head = text.lstrip()[:4096]
     for module in _BY_CONTENT:
         if module.recognises(head):
-            return module.read
+            return module.read(text, file)
+    if file.extension in ("srt", "vtt", "webvtt") and subtitles.has_timing(text):
+        return subtitles.read(text, file)
     if file.extension in _BY_EXTENSION:
-        return _BY_EXTENSION[file.extension]
-    if table.recognises(head, file):
-        return table.read
-    if reader := nist.reader_for(head):
-        return reader
+        return _BY_EXTENSION[file.extension](text, file)
     if head[:14].lower().startswith(("<?xml", "<!doctype html", "<html")):
         raise UnusableInputError("the file is a web page or XML other than TTML, not a transcript")
-    # A name such as "news 2024.01.05" has no extension.
-    if file.extension in ("txt", "text") or not any(map(str.isalpha, file.extension)):
-        return plain.read
-    raise UnusableInputError(
-        f"not a known transcript format (if the .{file.extension} file is plain text, name it .txt)"
-    )
+    if markdown.recognises(head, file.extension):
+        text = markdown.to_text(text)
+        head = text.lstrip()[:4096]
+    if table.recognises(head, file):
+        return table.read(text, file)
+    return (nist.reader_for(head) or timed_text.read)(text, file)

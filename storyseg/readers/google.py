@@ -1,122 +1,133 @@
-"""JSON from Google Speech-to-Text, versions 1 and 2, from the REST API or a client library."""
+"""JSON from Google Speech-to-Text, versions 1 and 2, whose results may leave out their start or repeat each other."""
 
 import re
-from functools import cache
 from typing import Any
+
+import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
-from storyseg.readers.options import ReadOptions
-from storyseg.readers.record import name_from
-from storyseg.readers.times import in_time_order, parse_seconds
-from storyseg.readers.words import group_words, join
+from storyseg.readers.timed_lists import Entry, TimedList
+from storyseg.readers.timeline import by_start
+from storyseg.readers.times import Times, parse_seconds
+from storyseg.readers.words import group_words, join, with_punctuation
 
 _NOT_LETTERS = re.compile(r"\W+")
-_PUNCTUATION = re.compile(r"[^\w\s]*")
 
 
-def recognises(document: dict[str, Any]) -> bool:
-    return isinstance(document.get("response"), dict) or isinstance(document.get("results"), list | dict)
+class _Result(msgspec.Struct):
+    transcript: str
+    end: float | None
+    words: list[str]
+    starts: Times
+    ends: Times
+    speakers: list[str | None]
 
 
-def utterances(document: dict[str, Any], options: ReadOptions) -> list[Utterance]:
-    channels: dict[object, list[dict[str, Any]]] = {}
-    for result in _results(document):
-        if result.get("alternatives") and _field(result, "isFinal") is not False:
-            channels.setdefault(_field(result, "channelTag") or None, []).append(result)
+def find_results(document: Any) -> list[Entry]:
+    """Unwrap a long-running operation, and version 2's batch of files. Empty if Google did not write this."""
+    match document:
+        case {"response": {"results": _} as inner} | {"inlineResult": inner} | {"inline_result": inner}:
+            return find_results(inner)
+        case {"transcript": {"results": inner}} | {"results": list(inner)}:
+            return find_results(inner)
+        case {"results": dict(files)} if files and all(map(find_results, files.values())):
+            if len(files) > 1:
+                raise UnusableInputError("a batch result for several recordings: have Google write a file for each")
+            return find_results(*files.values())
+        case {"alternatives": _}:
+            return find_results([document])
+        case [dict(), *_]:
+            best: Entry = next(
+                (result["alternatives"][0] for result in document[:50] if any(result.get("alternatives") or ())), {}
+            )
+            words = best.get("words") or [{}]
+            if ("transcript" in best or "words" in best) and "timestamps" not in best and "start" not in words[0]:
+                return document
+    return []
+
+
+def utterances(entries: list[Entry]) -> list[Utterance]:
+    listed = TimedList("results", entries)
+    transcripts, word_lists = listed.column("transcript"), [words or [] for words in listed.column("words")]
+    words = TimedList("words", [word for words in word_lists for word in words])
+    texts = [(text or "").strip() for text in words.column("word")]
+    ends = _times(words, "endtime", "endoffset")
+    # A time of zero is left out.
+    starts = [
+        0.0 if start is None and end is not None else start
+        for start, end in zip(_times(words, "starttime", "startoffset"), ends, strict=True)
+    ]
+    speakers = [
+        str(speaker) if speaker else None for speaker in words.column(words.first_of(("speakerlabel", "speakertag")))
+    ]
+    channels: dict[object, list[_Result]] = {}
+    last = 0
+    for transcript, own, end, channel, is_final in zip(
+        transcripts,
+        word_lists,
+        _times(listed, "resultendtime", "resultendoffset"),
+        listed.column("channeltag"),
+        listed.column("isfinal"),
+        strict=True,
+    ):
+        part, last = slice(last, last + len(own)), last + len(own)
+        if (transcript or own) and is_final is not False:
+            result = _Result((transcript or "").strip(), end, texts[part], starts[part], ends[part], speakers[part])
+            channels.setdefault(channel or None, []).append(result)
     if None in channels and len(channels) == 2:  # the diarised summary has no channel tag
         untagged = channels.pop(None)
         next(iter(channels.values())).extend(untagged)
-    found = [utterance for results in channels.values() for utterance in _channel(results)]
-    return in_time_order(found)
+    return by_start([utterance for results in channels.values() for utterance in _channel(results)])
 
 
-def _results(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """Unwrap a long-running operation, and version 2's batch of files."""
-    results = document.get("response", document)["results"]
-    if isinstance(results, list):
-        return results
-    if len(results) != 1:
-        raise UnusableInputError("a batch result for several recordings: have Google write a file for each")
-    (result,) = results.values()
-    return list((_field(result, "inlineResult") or result)["transcript"]["results"])
-
-
-def _channel(results: list[dict[str, Any]]) -> list[Utterance]:
-    parts: list[tuple[str, list[Utterance], float | None]] = []  # transcript, words, end
+def _channel(results: list[_Result]) -> list[Utterance]:
+    kept: list[_Result] = []
     for result in results:
-        best = result["alternatives"][0]
-        transcript = (best.get("transcript") or "").strip()
-        words = [_word(word) for word in best.get("words") or () if word.get("word", "").strip()]
-        end = _seconds(_field(result, "resultEndTime", "resultEndOffset"))
-        if parts and _repeats(words, transcript, parts):
-            earlier = join(text for text, _, _ in parts)
-            whole = transcript if transcript.startswith(parts[0][0][:30]) else join([earlier, transcript])
-            parts = [(whole, words, end)]
-        else:
-            parts.append((transcript, words, end))
+        if kept and result.words and _repeats(result, kept):
+            if not result.transcript.startswith(kept[0].transcript[:30]):
+                result.transcript = join([*(earlier.transcript for earlier in kept), result.transcript])
+            kept = []
+        kept.append(result)
     found = []
-    for transcript, words, end in parts:
-        if words and _letters(*(word.text for word in words)) >= 0.9 * _letters(transcript):
-            grouped = group_words(_with_punctuation(words, transcript))
-            grouped[-1].end = end if grouped[-1].end is None else grouped[-1].end
+    for result in kept:
+        spoken = "".join(result.words)
+        if spoken and (
+            spoken == result.transcript.replace(" ", "") or _letters(spoken) >= 0.9 * _letters(result.transcript)
+        ):
+            grouped = group_words(
+                with_punctuation(result.words, result.transcript), result.starts, result.ends, result.speakers
+            )
+            grouped[-1].end = result.end if grouped[-1].end is None else grouped[-1].end
             found += grouped
-        elif transcript:
-            found.append(Utterance(transcript, words[0].start if words else None, end))
+        elif result.transcript:
+            found.append(Utterance(result.transcript, result.starts[0] if result.words else None, result.end))
     return found
 
 
-def _repeats(words: list[Utterance], transcript: str, before: list[tuple[str, list[Utterance], float | None]]) -> bool:
+def _repeats(result: _Result, before: list[_Result]) -> bool:
     """With diarisation, a result lists every word from the start of the recording again, to give it a speaker."""
-    if not words:
+    opening = before[0] if before[0].words else next((earlier for earlier in before[:100] if earlier.words), None)
+    if opening is not None and opening.ends[0] and result.ends[0]:
+        return (result.words[0], result.ends[0]) == (opening.words[0], opening.ends[0])
+    extra_letters = _letters(*result.words) - _letters(result.transcript)
+    if result.speakers[0] is None or extra_letters <= 0:
         return False
-    opening = next((earlier[0] for _, earlier, _ in before[:100] if earlier), None)
-    if opening is not None and opening.end and words[0].end:
-        return (words[0].text, words[0].end) == (opening.text, opening.end)
-    extra_letters = _letters(*(word.text for word in words)) - _letters(transcript)
-    if words[0].speaker is None or extra_letters <= 0:
-        return False
-    return extra_letters >= 0.9 * _letters(*(earlier for earlier, _, _ in before)) > 0
+    return extra_letters >= 0.9 * _letters(*(earlier.transcript for earlier in before)) > 0
 
 
 def _letters(*texts: str) -> int:
     return len(_NOT_LETTERS.sub("", "".join(texts)))
 
 
-def _with_punctuation(words: list[Utterance], transcript: str) -> list[Utterance]:
-    """In Chinese the punctuation may be in the transcript alone."""
-    position = 0
-    for word in words:
-        start = transcript.find(word.text, position, position + len(word.text) + 20)
-        if start >= 0:
-            marks = _PUNCTUATION.match(transcript, start + len(word.text))
-            position = marks.end() if marks else start
-            word.text = transcript[start:position]
-    return words
-
-
-def _word(word: dict[str, Any]) -> Utterance:
-    start, end = _seconds(_field(word, "startTime", "startOffset")), _seconds(_field(word, "endTime", "endOffset"))
-    speaker = name_from(_field(word, "speakerLabel") or _field(word, "speakerTag") or None)
-    # A time of zero is left out.
-    return Utterance(word["word"].strip(), 0.0 if start is None and end is not None else start, end, speaker)
-
-
-def _seconds(duration: object) -> float | None:
-    if isinstance(duration, dict):
-        return round(float(duration.get("seconds", 0)) + float(duration.get("nanos", 0)) / 1e9, 6)
-    return parse_seconds(duration)
-
-
-def _field(message: dict[str, Any], *names: str) -> Any:
-    """Client libraries write in snake case what the API writes in camel case."""
-    for name in names:
-        for spelling in (name, _snake_case(name)):
-            if spelling in message:
-                return message[spelling]
-    return None
-
-
-@cache
-def _snake_case(name: str) -> str:
-    return re.sub("([A-Z])", r"_\1", name).lower()
+def _times(listed: TimedList, *names: str) -> Times:
+    written = listed.column(listed.first_of(names))
+    try:
+        return [time and float(time.removesuffix("s")) for time in written]
+    except AttributeError, ValueError:  # as a client library holds them
+        return [
+            round(float(time.get("seconds", 0)) + float(time.get("nanos", 0)) / 1e9, 6)
+            if isinstance(time, dict)
+            else parse_seconds(time)
+            for time in written
+        ]

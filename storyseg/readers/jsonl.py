@@ -16,6 +16,7 @@ from storyseg.readers.record import Record, record_from, to_program
 from storyseg.readers.source_file import CUT_OFF, UNZIP_ERRORS, ZEROED, LineError, SourceFile, is_binary, unzip_fault
 
 _PROGRAM_ID = re.compile(rb'"program_id"\s*:\s*("(?:[^"\\]|\\.)*+"|\d+(?=\s*[,}]))')
+_TIME_FIELD = re.compile(rb'"(?:start|begin|offset|timestamp|from|ts)\w*"\s*:', re.IGNORECASE)
 _decode_record = msgspec.json.Decoder(Record).decode
 
 
@@ -25,7 +26,7 @@ def recognises(file: SourceFile) -> bool:
     if file.extension not in ("jsonl", "ndjson"):
         return first.startswith(b"{") and b'"program_id"' in first and b'"utterances"' in first and not _indented(rest)
     no_records = b'"program_id"' not in head and b'"utterances"' not in head
-    if no_records and (b'"start"' in first or is_binary(file.head.decode("latin-1"))):
+    if no_records and (_TIME_FIELD.search(head, 0, 4096) or is_binary(file.head.decode("latin-1"))):
         return False  # a recogniser's segments, one a line; or a file to reject once, not line by line
     return not (first.strip() in (b"{", b"[") and _indented(rest))
 
@@ -38,6 +39,7 @@ def _indented(lines: bytes) -> bool:
 def read(file: SourceFile) -> Iterator[Program | Rejection]:
     """Programs before a compressed file's damage are yielded, and then the fault is raised."""
     encoding = _encoding(file)
+    file.holds_records = True
     last_good = 0
     for number, line in _lines(file, encoding):
         if number - last_good > limits.BAD_LINES_IN_A_ROW:

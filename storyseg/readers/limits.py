@@ -7,6 +7,7 @@ MIB = 1 << 20
 # A file, once unzipped. JSON Lines is streamed, so only its lines are limited.
 FILE_BYTES = 256 * MIB  # a cloud recogniser writes up to 125 MB for a day
 LINE_BYTES = 64 * MIB
+WORD_BYTES = 64 * MIB  # python-docx holds the whole document as a tree
 LINES = 10_000_000
 JSON_VALUES = 10_000_000
 XML_TAGS = 2_000_000

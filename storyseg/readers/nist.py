@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
 from storyseg.readers.source_file import SourceFile
-from storyseg.readers.times import in_time_order, parse_seconds
-from storyseg.readers.words import group_words, join
+from storyseg.readers.timeline import by_start, in_time_order
+from storyseg.readers.times import parse_seconds, parse_times
+from storyseg.readers.words import ends_after, group_words, join
 
 _NOT_WORDS = {"@", "<s>", "</s>", "<sil>", "<eps>", "<epsilon>", "!sil", "ignore_time_segment_in_scoring"}
 _ALTERNATIVES = re.compile(r"\{\s([^{}/]*)/[^{}]*\}")
@@ -26,31 +27,40 @@ def reader_for(head: str) -> Callable[[str, SourceFile], Iterator[Program]] | No
 
 
 def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
-    recordings: dict[str, dict[str, list[Utterance]]] = {}
+    channels: dict[tuple[str, str], list[tuple[int, list[str]]]] = {}
     in_later_alternative = False
-    for number, fields in _rows(text):
-        try:
-            if len(fields) < 5:
-                raise UnusableInputError("not a CTM row: expected RECORDING CHANNEL START DURATION WORD")
-            recording, channel, start, duration, word = fields[:5]
-            if word.upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
-                in_later_alternative = word.upper() == "<ALT>"
-            elif not in_later_alternative:
-                begin, length = _time(start), _time(duration)
-                end = None if begin is None or length is None else round(begin + length, 6)
-                speaker = fields[7] if len(fields) > 7 and fields[7] not in ("null", "NA") else None
-                words = recordings.setdefault(recording, {}).setdefault(channel, [])
-                words.append(Utterance(_spelling(word), begin, end, speaker))
-        except UnusableInputError as error:
-            file.check_not_cut_off(number, error)
-            file.reject_line(number, error)
-    for recording, channels in recordings.items():
-        utterances = []
-        for channel, words in channels.items():
-            for utterance in group_words(in_time_order(words)):
-                utterance.speaker = utterance.speaker or (channel if len(channels) > 1 else None)
-                utterances.append(utterance)
-        yield file.program(in_time_order(utterances), recording, alone=len(recordings) == 1)
+    for row in _rows(text):
+        number, fields = row
+        if len(fields) < 5:
+            file.check_not_cut_off(number, "its last row is incomplete")
+            file.reject_line(number, "not a CTM row: expected RECORDING CHANNEL START DURATION WORD")
+        elif fields[4][0] == "<" and fields[4].upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
+            in_later_alternative = fields[4].upper() == "<ALT>"
+        elif not in_later_alternative:
+            channels.setdefault((fields[0], fields[1]), []).append(row)
+    recordings: dict[str, dict[str, list[Utterance]]] = {}
+    for (recording, channel), rows in channels.items():
+        recordings.setdefault(recording, {})[channel] = _ctm_utterances(rows, file)
+    file.rejections.sort(key=lambda rejection: rejection.line or 0)
+    for recording, spoken in recordings.items():
+        for channel, utterances in spoken.items() if len(spoken) > 1 else ():
+            for utterance in utterances:
+                utterance.speaker = utterance.speaker or channel
+        yield file.program(
+            by_start([u for each in spoken.values() for u in each]), recording, alone=len(recordings) == 1
+        )
+
+
+def _ctm_utterances(rows: list[tuple[int, list[str]]], file: SourceFile) -> list[Utterance]:
+    words = [fields[4] if fields[4].isalnum() else _spelling(fields[4]) for _, fields in rows]
+
+    def reject(index: int, error: UnusableInputError) -> None:
+        file.reject_line(rows[index][0], error)
+        words[index] = ""
+
+    starts, lengths = (parse_times([fields[column] for _, fields in rows], reject) for column in (2, 3))
+    speakers = [fields[7] if len(fields) > 7 and fields[7] not in ("null", "NA") else None for _, fields in rows]
+    return group_words(words, starts, ends_after(starts, lengths), speakers)
 
 
 def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
@@ -63,7 +73,8 @@ def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
             if words and words[0].startswith("<") and words[0].endswith(">"):
                 del words[0]  # the scoring labels
             words = _ALTERNATIVES.sub(r"\1", " ".join(words)).split()
-            utterance = Utterance(join(filter(None, map(_spelling, words))), _time(start), _time(end), speaker)
+            spoken = join(filter(None, map(_spelling, words)))
+            utterance = Utterance(spoken, parse_seconds(start), parse_seconds(end), speaker)
         except UnusableInputError as error:
             file.check_not_cut_off(number, error)
             file.reject_line(number, error)
@@ -71,21 +82,13 @@ def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
         if utterance.text:
             recordings.setdefault(recording, []).append(utterance)
     for recording, utterances in recordings.items():
-        yield file.program(in_time_order(utterances), recording, alone=len(recordings) == 1)
+        in_order = in_time_order if len({utterance.speaker for utterance in utterances}) == 1 else by_start
+        yield file.program(in_order(utterances), recording, alone=len(recordings) == 1)
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = line.split()
-        if fields and not fields[0].startswith((";;", "#")):
-            yield number, fields
-
-
-def _time(written: str) -> float | None:
-    seconds = None if written == "*" else parse_seconds(written)
-    if seconds is not None and seconds < 0:
-        raise UnusableInputError(f"the time {written[:40]} is negative")
-    return seconds
+def _rows(text: str) -> list[tuple[int, list[str]]]:
+    rows = enumerate(map(str.split, text.split("\n")), 1)
+    return [row for row in rows if row[1] and not (row[1][0][0] in ";#" and row[1][0].startswith((";;", "#")))]
 
 
 def _spelling(word: str) -> str:

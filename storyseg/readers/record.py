@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 
 from storyseg.errors import UnusableInputError
-from storyseg.program import Program, Utterance
+from storyseg.program import Program
 from storyseg.readers import fields
 from storyseg.readers.options import ReadOptions
-from storyseg.readers.times import guess_unit, parse_seconds, to_seconds
+from storyseg.readers.times import in_seconds, parse_times
 
 _Name = str | int | float | None
 
@@ -47,21 +47,18 @@ def record_from(value: object) -> Record:
 
 def to_program(record: Record, options: ReadOptions, line: int | None) -> Program:
     """Utterances keep their order and number, since boundaries refer to them."""
-    utterances = [
-        Utterance(
-            utterance.text or "",
-            parse_seconds(utterance.start) if isinstance(utterance.start, str) else utterance.start,
-            parse_seconds(utterance.end) if isinstance(utterance.end, str) else utterance.end,
-            None if utterance.speaker is None else name_from(utterance.speaker),
-        )
-        for utterance in record.utterances
-    ]
-    if options.time_unit is None and guess_unit(utterances) == "ms":
-        raise UnusableInputError("the times look like milliseconds: write seconds, or say which with --time-unit")
+    written = record.utterances
+    utterances = in_seconds(
+        [utterance.text or "" for utterance in written],
+        parse_times([utterance.start for utterance in written]),
+        parse_times([utterance.end for utterance in written]),
+        [None if utterance.speaker is None else name_from(utterance.speaker) for utterance in written],
+        options.time_unit,
+    )
     fields.check_nesting(record.metadata)
     program = Program(
         program_id=fields.check_id(str(record.program_id)),
-        utterances=to_seconds(utterances, options.time_unit or "s"),
+        utterances=utterances,
         language=fields.language_code(record.language),
         series=name_from(record.series),
         aired_at=fields.air_date(name_from(record.aired_at), options.date_order),

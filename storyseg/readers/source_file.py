@@ -10,10 +10,11 @@ from typing import BinaryIO, cast
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection, Utterance
-from storyseg.readers import limits, names
+from storyseg.readers import limits, marks, names, speakers
 from storyseg.readers.encodings import REPLACEMENT, detect_encoding, wrong_encoding
 from storyseg.readers.options import ReadOptions
-from storyseg.readers.times import complete_times
+from storyseg.readers.timeline import complete_times
+from storyseg.readers.words import join
 
 UNZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
 CUT_OFF = "the file is cut off"
@@ -23,9 +24,11 @@ _HEAD_BYTES = 1 << 16
 _SMALL_BYTES = 16 * limits.MIB
 _CONTROL = re.compile(r"\x00{1,64}|[\x01-\x08\x0e-\x19]")
 _NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and the colours of saved terminal output
+# The first bytes of a character, what lies between two captions, and its last bytes.
+_SPLIT_CHARACTER = re.compile(r"([\udcc2-\udcf4][\udc80-\udcbf]{0,2})([\x00-\x7f]{1,300})([\udc80-\udcbf]{1,3})")
 _CONTAINERS = {
-    b"PK\x03\x04": "a zip archive or an Office document: unpack it, or save it as CSV or text",
-    b"\xd0\xcf\x11\xe0": "an Office document: save it as CSV or text",
+    b"PK\x03\x04": "a zip archive or an Office document: unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "an old Office document: save it as .docx or CSV",
     b"%PDF-": "a PDF document: save it as text",
     b"{\\rtf": "an RTF document: save it as text",
     b"BZh91AY": "compressed with bzip2: only gzip and Zstandard are read",
@@ -56,6 +59,8 @@ class SourceFile:
         self.extension = names.extension(source)
         self.rejections: list[Rejection] = []
         self.encoding = "utf-8"
+        self.text = ""  # once it is read whole
+        self.holds_records = False  # whose text is the user's own, and loses only what recognisers add
         self.first_undecodable_line: int | None = None
         self._last_line: int | None = None  # if no line break ends it
         signature = stream.read(4)
@@ -89,7 +94,12 @@ class SourceFile:
         if bytes(64) in data[:1000] and not is_binary(data[:4096].replace(b"\x00", b"").decode("latin-1")):
             raise UnusableInputError(ZEROED if data.strip(b"\x00") else "the file holds only zero bytes")
         self.encoding = self.options.encoding or detect_encoding(data)
-        text = data.decode(self.encoding, "replace").replace("\ufeff", "").removesuffix("\x1a")
+        text = data.decode(self.encoding, "replace")
+        if REPLACEMENT in text and self.encoding == "utf-8":  # whisper.cpp cuts characters between captions
+            mended = _SPLIT_CHARACTER.sub(r"\1\3\2", data.decode(errors="surrogateescape"))
+            data = mended.encode(errors="surrogateescape")
+            text = data.decode(errors="replace")
+        text = text.replace("\ufeff", "").removesuffix("\x1a")
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip().strip("\x00"):
@@ -110,7 +120,12 @@ class SourceFile:
                 if error.end == len(data) and error.reason.startswith(("unexpected end", "incomplete", "truncated")):
                     raise LineError(lines + 1, f"{CUT_OFF} inside a character") from None
                 self.first_undecodable_line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+        self.text = text
         return text
+
+    def line_of(self, words: str) -> int:
+        """The first line of the file that holds these words."""
+        return self.text.count("\n", 0, max(0, self.text.find(words))) + 1
 
     def read_bytes(self) -> bytes:
         unit = "bytes in a file, once unzipped"
@@ -149,6 +164,13 @@ class SourceFile:
         aired_at = names.date_in(recording or "") or self._date
         return Program(program_id, utterances, aired_at=aired_at, metadata=metadata)
 
+    def programs(self, tracks: dict[str, list[Utterance]]) -> list[Program]:
+        """A program for each language of a caption file."""
+        return [
+            self.program(each, name if len(tracks) > 1 else None, alone=len(tracks) == 1)
+            for name, each in tracks.items()
+        ]
+
     def finish(self, program: Program) -> Program | Rejection:
         """What every program goes through, whatever its format."""
         try:
@@ -172,17 +194,35 @@ class SourceFile:
         part = self.options.series_from_path
         return names.series_in(self.source, part) if part else self.options.series or None
 
+    def _speech(self, program: Program) -> str:
+        """Take out what is not speech, and give the rest with a line for each utterance."""
+        utterances = program.utterances
+        text = "\n".join([utterance.text for utterance in utterances])
+        limits.enforce(len(text) - len(utterances), limits.CHARACTERS, "characters in a program")
+        if program.story_offsets:  # they count the characters as written
+            return text
+        changed = marks.remove_tags(utterances, text)
+        if not self.holds_records and marks.remove_markup(utterances, text):
+            for utterance in utterances:
+                utterance.text = join([utterance.text]) if "\n" in utterance.text else utterance.text
+            changed = True
+        if speakers.take_speakers(utterances, text, names=not self.holds_records) or changed:
+            return "\n".join([utterance.text for utterance in utterances])
+        return text
+
     def _check_text(self, program: Program) -> None:
         limits.enforce(len(program.utterances), limits.UTTERANCES, "utterances in a program")
-        texts = [utterance.text for utterance in program.utterances]
-        characters = sum(map(len, texts))
-        limits.enforce(characters, limits.CHARACTERS, "characters in a program")
-        if not any(map(str.strip, texts)):
+        text = self._speech(program)
+        if not text or text.isspace():
             raise UnusableInputError("the program has no text")
+        if leftover := marks.find_leftover(text, markup=not self.holds_records):
+            kind, words = leftover
+            reason = f"the text is full of {kind} in a layout that is not known, as in {words!r}"
+            raise LineError(program.line or self.line_of(words[:30]), reason)
         if self.first_undecodable_line is None:
             return
-        lost = sum(text.count(REPLACEMENT) for text in (program.program_id, *texts))
-        if lost > 3 + characters / 1000 or lost > characters / 10:
+        lost = text.count(REPLACEMENT) + program.program_id.count(REPLACEMENT)
+        if lost > 3 + len(text) / 1000 or lost > len(text) / 10:
             raise LineError(self.first_undecodable_line, wrong_encoding(self.encoding))
         if lost:
             reason = f"{wrong_encoding(self.encoding)}; the program was kept, with {REPLACEMENT} in their place"

@@ -11,15 +11,21 @@ from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*(?:--?|[–—]+) ?>\s*{_TIME}(?:\s|$)")
-_BROKEN_TIMING = re.compile(r"\s*-?\d\w*:\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
+_NO_NUMBER = re.compile(r"(?:^|[\s:,.])-\d|NaN|nan|Infinity")  # a time that went wrong before it was written
+_BROKEN_TIMING = re.compile(r"\s*-?(?:\d\w*|NaN):-?\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
 _TIMING_SO_FAR = re.compile(r"\d+(?::[-\d:,. >]*)?")
 _NUMBER_AND_TIMING = re.compile(rf"\d+(?:\n{_TIMING_SO_FAR.pattern})?")
+_END = re.compile(rf"> {_TIME}")
 _SETTINGS = re.compile(r"(?:[a-z-]+|[A-Z]\d?):\S")
-_WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT")
+_WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT|X-TIMESTAMP-MAP")
 
 
 def recognises(head: str) -> bool:
     return head.startswith("WEBVTT") or any(_TIMING.match(line) for line in head.split("\n", 10)[:10])
+
+
+def has_timing(text: str) -> bool:
+    return any(map(_TIMING.match, text.split("\n")))
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:
@@ -35,28 +41,35 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
         raise UnusableInputError("no caption found: expected lines such as 00:00:01,000 --> 00:00:04,000")
     opening = [line.strip() for line in lines[: timings[0][0]] if line.strip()]
     numbered = bool(opening) and opening[-1].isdigit()
-    if not webvtt and len(opening) > numbered:
+    if not webvtt and len(opening) > numbered and (numbered or file.extension == "srt"):
         file.reject_line(1, "the text before the first caption was left out", file.source)
     _check_ending(lines, timings, numbered)
     unpadded = _milliseconds_are_unpadded([timing for _, timing in timings if timing])
 
+    is_stream = webvtt and (text.count("WEBVTT") > 1 or "X-TIMESTAMP-MAP" in text)
     captions = []
-    start = end = 0.0
+    start: float | None
+    end: float | None
+    after_edge = False
     for (index, timing), stop in zip(timings, [*(index for index, _ in timings[1:]), len(lines)], strict=True):
         if timing:
             parts = timing.groups("0")
             start, end = _seconds(parts[:4], unpadded), _seconds(parts[4:], unpadded)
         else:
-            reason = f"{lines[index].strip()[:60]!r} is not a caption's timing: its text follows the caption before"
-            file.reject_line(index + 1, reason, file.source)
-            start = end = max(start, end)
+            start = end = None
+            if not _NO_NUMBER.search(lines[index]):
+                reason = f"{lines[index].strip()[:60]!r} is not a caption's timing: its text follows the caption before"
+                file.reject_line(index + 1, reason, file.source)
+            elif known_end := _END.search(lines[index]):
+                end = _seconds(known_end.groups("0"), unpadded)
         body = lines[index + 1 : stop]
         if stop < len(lines):
             _drop_next_identifier(body, numbered, webvtt)
         spoken = _spoken_lines(body, index + 2, webvtt, numbered, file)
         if timing and (rest := lines[index][timing.end() :].strip()) and not _SETTINGS.match(rest):
             spoken.insert(0, rest)
-        captions.append(Caption(start, end, spoken, index + 1))
+        captions.append(Caption("\n".join(spoken), start, end, None, index + 1, after_edge))
+        after_edge = is_stream and any(line.startswith(("WEBVTT", "X-TIMESTAMP-MAP")) for line in body)
     yield file.program(to_utterances(captions))
 
 
@@ -107,7 +120,7 @@ def _spoken_lines(body: list[str], first_line: int, webvtt: bool, numbered: bool
         if not line:
             after_blank, skipping = number > first_line or not body[0], False
             continue
-        if after_blank and webvtt and _WEBVTT_BLOCK.match(line):
+        if webvtt and (_WEBVTT_BLOCK.match(line) if after_blank else line.startswith("WEBVTT")):
             skipping = True
         elif after_blank and numbered and spoken and line.isdigit():
             file.reject_line(number, f"caption {line[:20]} has no timing", file.source)

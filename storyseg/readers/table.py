@@ -8,14 +8,16 @@ import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers import columns, fields, limits
+from storyseg.readers import columns, fields
 from storyseg.readers.broadcasts import Broadcast, find_broadcasts
 from storyseg.readers.record import name_from, record_from, to_program, whole_numbers
 from storyseg.readers.source_file import SourceFile
-from storyseg.readers.times import in_time_order, parse_seconds, to_seconds
-from storyseg.readers.words import group_words
+from storyseg.readers.timeline import in_time_order
+from storyseg.readers.times import in_seconds, parse_times
+from storyseg.readers.words import ends_after, group_words
 
 _PROGRAM_FIELDS = ("language", "series", "aired_at", "metadata")
+_QUOTED_ROW = re.compile(r'"?[\d:.]+"?[,;] ?"?[\d:.]+"?[,;] ?"')
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
@@ -24,6 +26,8 @@ def recognises(head: str, file: SourceFile) -> bool:
     lines = [line for line in head.split("\n", 5)[:5] if len(line) < 500 and line.strip()]
     if not any(mark in line for line in lines for mark in "\t,;|"):
         return False
+    if all(map(_QUOTED_ROW.match, lines[:3])):
+        return True
     found = columns.find_header(lines, file, "text")[3]
     return "text" in found and ("start" in found or "program_id" in found)
 
@@ -37,6 +41,7 @@ def read_parquet(file: SourceFile) -> Iterator[Program]:
     if "utterances" not in table.headings:
         yield from _programs(table, file)
         return
+    file.holds_records = True
     for line, row in table.rows:  # whole records, a row each
         try:
             yield to_program(record_from(_as_json(row)), file.options, line)
@@ -80,7 +85,7 @@ def _program(broadcast: Broadcast, table: columns.Table, file: SourceFile) -> Pr
     group = broadcast.cells
     rows = _utterances(group, broadcast.program_id, table, file)
     numbers = None
-    if "utterance_index" in group and None not in (order := [parse_seconds(cell) for cell in group["utterance_index"]]):
+    if "utterance_index" in group and None not in (order := parse_times(group["utterance_index"])):
         utterances = [rows[index] for index in sorted(range(len(rows)), key=lambda index: order[index] or 0)]
         numbers = sorted(number or 0 for number in order)
     else:
@@ -102,7 +107,8 @@ def _program(broadcast: Broadcast, table: columns.Table, file: SourceFile) -> Pr
         utterance_indexes=numbers if broadcast.is_keyed else None,
     )
     if table.headings["text"] == "word":
-        program.utterances, program.utterance_indexes = group_words(utterances), None
+        words: Any = zip(*map(msgspec.structs.astuple, utterances), strict=True)
+        program.utterances, program.utterance_indexes = group_words(*map(list, words)), None
     elif "story_starts" in group and file.options.labels:
         program.story_starts = _story_starts(group["story_starts"], rows, utterances)
         fields.check_labels(program)
@@ -114,40 +120,34 @@ def _utterances(
 ) -> list[Utterance]:
     blank = [None] * len(group["line"])
     written = group.get("start", blank) + group.get("end", blank)
-    times = without_digit_groups(written)
-    utterances = []
-    faults = []
-    for line, text, speaker, start, end in zip(
-        group["line"], group["text"], group.get("speaker", blank), times, times[len(blank) :], strict=False
-    ):
-        utterance = Utterance(text if isinstance(text, str) else _text(text), speaker=name_from(speaker))
-        try:
-            utterance.start, utterance.end = _time(start), _time(end)
-        except UnusableInputError as error:
-            faults.append((line, error))
-        utterances.append(utterance)
-    if len(faults) > len(utterances) / 2:
-        raise faults[0][1]
-    for line, fault in faults:
+    faults: dict[int, UnusableInputError] = {}
+
+    def note(index: int, error: UnusableInputError) -> None:
+        faults.setdefault(group["line"][index % len(blank)], error)
+
+    times = parse_times(without_digit_groups(written), note)
+    starts, ends = times[: len(blank)], times[len(blank) :]
+    if "duration" in group and "end" not in group:
+        lengths = parse_times(without_digit_groups(group["duration"]), lambda *_: None)
+        ends = [end and round(end, 6) for end in ends_after(starts, lengths)]
+    if len(faults) > len(blank) / 2:
+        raise next(iter(faults.values()))
+    for line, fault in sorted(faults.items()):
         file.reject_line(line, f"{fault}; the row's text was kept", program_id)
     heading = table.headings.get("start", table.headings.get("end", ""))
-    if any(":" in str(time) or str(time).endswith("s") for time in written[:3]):
-        return utterances
-    return to_seconds(utterances, "ms" if heading.endswith("ms") else file.options.time_unit)
-
-
-def _time(cell: object) -> float | None:
-    time = parse_seconds(cell)
-    if time is not None and not 0 <= time <= 1000 * limits.SECONDS:  # it may be milliseconds
-        raise UnusableInputError(f"{time:g} is not a time since the start of the program")
-    return time
+    unit = "ms" if heading.endswith(("ms", "milliseconds")) else file.options.time_unit
+    if any(":" in str(time) or ";" in str(time) or str(time).endswith(("s", "S")) for time in written[:3]):
+        unit = "s"
+    texts = [text if isinstance(text, str) else _text(text) for text in group["text"]]
+    return in_seconds(texts, starts, ends, list(map(name_from, group.get("speaker", blank))), unit)
 
 
 def without_digit_groups(cells: list[Any]) -> list[Any]:
     """Take the thousands separator out of a column of numbers, where its other numbers show that it is one."""
     texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    joined = "".join(texts)
     for mark in ",. '’\u00a0\u202f":
-        marked = [text for text in texts if mark in text]
+        marked = [text for text in texts if mark in text] if mark in joined else []
         if not marked or not all((match := _GROUPED.fullmatch(text)) and match[1] == mark for text in marked):
             continue
         # 1,234 alone could be a decimal, but not beside 620 or 5.5.

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers.captions import unescape
+from storyseg.readers.marks import unescape
 from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
-from storyseg.readers.times import parse_seconds
-from storyseg.readers.words import CHINESE, group_words
+from storyseg.readers.times import parse_times
+from storyseg.readers.words import CHINESE, ends_after, group_words
+
+type _Word = tuple[int, tuple[Any, ...]]  # its line, and its start, length and text as written
 
 _ELEMENT = re.compile(r"<(/?\w++)([^<>]*+)>(.*)")
+# The usual line, whose attributes need no second pass.
+_WORD = re.compile(r"<W recid=\d+(?: Bsec=([\d.]+) Dur=([\d.]+)(?: [^<>]*)?)?> ?(\S*)")
 _ATTRIBUTE = re.compile(r'\b(\w+)=(?:"([^"]*)"|(\S*))')
 _SHOW = re.compile(r"\d{8}_\d{4}_\d{4}_(\w+)")
 _CHINESE_WORD = re.compile(f"[{CHINESE}].|.[{CHINESE}]")
@@ -27,50 +32,66 @@ def is_boundary_file(text: str) -> bool:
 
 def elements(text: str, file: SourceFile) -> Iterator[tuple[int, str, dict[str, str], str]]:
     """Each line's number, tag, attributes and text. Values are seldom quoted, so this is not XML."""
-    closed = False
+    _check_closed(text)
     for number, line in enumerate(text.split("\n"), 1):
-        if element := _ELEMENT.match(line.strip()):
-            tag = element[1].upper()
-            closed = tag in ("/DOCSET", "/BOUNDSET")
-            attributes = {name.lower(): quoted or bare for name, quoted, bare in _ATTRIBUTE.findall(element[2])}
-            yield number, tag, attributes, element[3].strip()
-        elif line.strip():
-            file.reject_line(number, "not a line of a TDT file: expected a tag such as <W ...> or <BOUNDARY ...>")
-    if not closed:
+        if element := _element(number, line, file):
+            yield number, *element
+
+
+def _element(number: int, line: str, file: SourceFile) -> tuple[str, dict[str, str], str] | None:
+    if element := _ELEMENT.match(line.strip()):
+        attributes = {name.lower(): quoted or bare for name, quoted, bare in _ATTRIBUTE.findall(element[2])}
+        return element[1].upper(), attributes, element[3].strip()
+    if line.strip():
+        file.reject_line(number, "not a line of a TDT file: expected a tag such as <W ...> or <BOUNDARY ...>")
+    return None
+
+
+def _check_closed(text: str) -> None:
+    if not text[text.rfind("<") :].upper().startswith(("</DOCSET", "</BOUNDSET")):
         raise LineError(text.rstrip().count("\n") + 1, f"{CUT_OFF}: its closing tag is missing")
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:
     if is_boundary_file(text):
         raise UnusableInputError("a TDT boundary file holds labels, not text: pass it with --labels")
-    recordings: dict[str, list[list[Utterance]]] = {}  # runs of words between stretches of non-speech
-    runs: list[list[Utterance]] = [[]]
-    for number, tag, attributes, word in elements(text, file):
-        if tag == "DOCSET":
-            runs = recordings.setdefault(attributes.get("fileid", ""), [[]])
-        elif tag == "X":
-            runs.append([])
-        elif tag == "W":
-            try:
-                start, length = parse_seconds(attributes.get("bsec")), parse_seconds(attributes.get("dur"))
-            except UnusableInputError as error:
-                file.reject_line(number, f"{error}; the word was kept")
-                start = length = None
-            end = None if start is None or length is None else round(start + length, 6)
-            runs[-1].append(Utterance(unescape(word), start, end))
+    _check_closed(text)
+    recordings: dict[str, list[list[_Word]]] = {}  # runs of words between stretches of non-speech
+    runs: list[list[_Word]] = [[]]
+    for number, line in enumerate(text.split("\n"), 1):
+        if usual := _WORD.fullmatch(line):
+            runs[-1].append((number, usual.groups()))
+        elif element := _element(number, line, file):
+            tag, attributes, word = element
+            if tag == "DOCSET":
+                runs = recordings.setdefault(attributes.get("fileid", ""), [[]])
+            elif tag == "X":
+                runs.append([])
+            elif tag == "W":
+                runs[-1].append((number, (attributes.get("bsec"), attributes.get("dur"), word)))
     for recording, runs in recordings.items():
-        program = file.program(_utterances(runs), recording or None, alone=len(recordings) == 1)
+        program = file.program(_utterances(runs, file), recording or None, alone=len(recordings) == 1)
         if show := _SHOW.fullmatch(recording):
             program.series = None if file.options.series or file.options.series_from_path else show[1]
         yield program
 
 
-def _utterances(runs: list[list[Utterance]]) -> list[Utterance]:
-    timed = any(word.start is not None for run in runs for word in run)
-    if not timed and any(_CHINESE_WORD.search(word.text) for run in runs for word in run):
+def _utterances(runs: list[list[_Word]], file: SourceFile) -> list[Utterance]:
+    timed = any(start for run in runs for _, (start, _, _) in run)
+    if not timed and any(_CHINESE_WORD.search(word) for run in runs for _, (_, _, word) in run):
         # Boundaries can then only count tokens, so the spaces between Chinese words have to stay.
-        return [Utterance(" ".join(word.text for word in run)) for run in runs if run]
-    return [utterance for run in runs for utterance in group_words(run)]
+        return [Utterance(" ".join(word for _, (_, _, word) in run)) for run in runs if run]
+    return [utterance for run in runs if run for utterance in _group(run, file)]
+
+
+def _group(run: list[_Word], file: SourceFile) -> list[Utterance]:
+    def reject(index: int, error: UnusableInputError) -> None:
+        file.reject_line(run[index][0], f"{error}; the word was kept")
+
+    starts, lengths = (parse_times([cells[column] for _, cells in run], reject) for column in (0, 1))
+    return group_words(
+        [unescape(word) if "&" in word else word for _, (_, _, word) in run], starts, ends_after(starts, lengths)
+    )
 
 
 def token_places(program: Program, count: int) -> list[tuple[int, int]] | None:

@@ -1,134 +1,123 @@
-"""Times as files write them, and the repairs that give every utterance a start and an end."""
+"""Times as files write them, and their unit."""
 
 import re
 import unicodedata
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
-from storyseg.readers import limits
 
-_CLOCK = re.compile(r"(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+type Times = list[float | None]
+
+_CLOCK = re.compile(r"(-)?(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_TIMECODE = re.compile(r"(\d+)[:;](\d\d?)[:;](\d\d?)[:;](\d{1,3})")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
-_NO_TIME = ("", "na", "n/a", "none", "null")
+_DURATION = re.compile(r"(?:PT)?(?=\d)(?:(\d+)[h时] ?)?(?:(\d+)[m分] ?)?(?:(\d+(?:\.\d+)?)[s秒])?", re.IGNORECASE)
+_NO_TIME = ("", "*", "na", "n/a", "none", "null")
 _HANZI = re.compile("[\u3400-\u9fff]+")
+_FIRST_HOURS = (3600, 36_000)  # broadcasters start a program's timecode at 01:00:00:00 or 10:00:00:00
 
 
-def parse_seconds(value: object) -> float | None:
-    """Read 75.5, "75,5", "75.5s", "1:15.5" or "00:01:15,500". A blank or NaN is None."""
+def parse_seconds(value: object, frame_rate: float = 25) -> float | None:
+    """Read 75.5, "75,5", "75.5s", "1:15.5", "00:01:15,500", "00:01:15:12" or "PT1M15.5S". A blank or NaN is None."""
     if value is None:
         return None
+    if isinstance(value, str) and (clock := ":" in value and _CLOCK.fullmatch(value)):
+        return _clock_seconds(clock)
     try:
         seconds = value if isinstance(value, float) else float(str(value).removesuffix("s"))
     except ValueError:
-        return _parse_written_time(unicodedata.normalize("NFKC", str(value)).strip())
+        return _parse_written_time(unicodedata.normalize("NFKC", str(value)).strip(), frame_rate)
     return seconds if seconds == seconds else None
 
 
-def _parse_written_time(value: str) -> float | None:
+def _clock_seconds(clock: re.Match[str]) -> float:
+    sign, days, hours, minutes, seconds = clock.groups(0)
+    whole = float(days) * 86_400 + float(hours) * 3600 + float(minutes) * 60
+    return round(whole + float(str(seconds).replace(",", ".")), 6) * (-1 if sign else 1)
+
+
+def _parse_written_time(value: str, frame_rate: float) -> float | None:
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if clock := _CLOCK.fullmatch(value):
-        days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
-        return round(days * 86_400 + hours * 3600 + minutes * 60 + seconds, 6)
+        return _clock_seconds(clock)
+    if parts := _TIMECODE.fullmatch(value) or _DURATION.fullmatch(value):
+        hours, minutes, seconds, *frames = map(float, parts.groups("0"))
+        return round(hours * 3600 + minutes * 60 + seconds + sum(frames) / frame_rate, 3)
     if value.lower() not in _NO_TIME:
         raise UnusableInputError(f"{value[:40]!r} is not a time: write seconds or HH:MM:SS.mmm")
     return None
 
 
-def guess_unit(utterances: list[Utterance]) -> str | None:
-    """Judge by the speaking rate whether times are in "s" or "ms". None if they seem to be in neither."""
-    lengths, slowness = [], []
-    for index in range(0, len(utterances), len(utterances) // 15 + 1):
-        utterance = utterances[index]
-        end = utterance.end
-        if end is None and index + 1 < len(utterances):
-            end = utterances[index + 1].start
-        if utterance.start is not None and end is not None and end > utterance.start and utterance.text:
-            lengths.append(end - utterance.start)
-            slowness.append(lengths[-1] / _speaking_time(utterance))
-    if not lengths:
-        return "s"
-    length, slow = (sorted(values)[(len(values) - 1) // 2] for values in (lengths, slowness))
-    if length < 100 or slow < 50:
-        return "s"
-    return "ms" if slow > 200 else None
+def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputError], None] | None = None) -> Times:
+    """All the times of a program, which together show a timecode's frame rate and first hour."""
+    try:
+        times: Times = [None if cell is None else float(cell) for cell in cells]
+    except TypeError, ValueError, OverflowError:
+        pass
+    else:
+        total = sum(filter(None, times))
+        return times if total == total else [time if time == time else None for time in times]
+    first = next((str(cell) for cell in cells if cell), "")
+    frames = [code[4] for cell in cells if (code := _TIMECODE.fullmatch(str(cell)))] if _TIMECODE.match(first) else []
+    highest = max(map(int, frames), default=0)
+    rate = next(rate for rate in (25, 30, 50, 60, 100, 1000) if rate > max(highest, 29 * (";" in first)))
+    rate = 1000 if frames and len(frames[0]) == 3 else rate
+    times = []
+    for index, cell in enumerate(cells):
+        try:
+            times.append(parse_seconds(cell, rate))
+        except UnusableInputError as error:
+            if on_fault is None:
+                raise
+            on_fault(index, error)
+            times.append(None)
+    if frames and (origin := first_hour(min(time for time in times if time is not None))):
+        return [time and round(time - origin, 3) for time in times]
+    return times
 
 
-def to_seconds(utterances: list[Utterance], unit: str | None) -> list[Utterance]:
-    """Convert the times in place from `unit`, or from the unit that they seem to be in."""
-    unit = unit or guess_unit(utterances)
-    if unit is None:
-        raise UnusableInputError("the times fit neither seconds nor milliseconds: say which with --time-unit")
-    if unit == "ms":
-        for utterance in utterances:
-            utterance.start = None if utterance.start is None else utterance.start / 1000
-            utterance.end = None if utterance.end is None else utterance.end / 1000
-    return utterances
+def first_hour(earliest: float) -> float:
+    """Where a timecode that does not state its origin counts from."""
+    return next((hour for hour in _FIRST_HOURS if 0 <= earliest - hour < 600), 0)
 
 
-def in_time_order(utterances: list[Utterance]) -> list[Utterance]:
-    """Sort by start. An utterance without one stays behind the one that it followed."""
-    starts = []
-    start = 0.0
-    for utterance in utterances:
-        start = start if utterance.start is None else utterance.start
-        starts.append(start)
-    if starts == sorted(starts):
-        return utterances
-    keys = [(start, u.end != start) for start, u in zip(starts, utterances, strict=True)]
-    return [utterances[index] for index in sorted(range(len(keys)), key=keys.__getitem__)]
-
-
-def complete_times(utterances: list[Utterance]) -> None:
-    """Check the times and, unless there are none, fill in those that are missing from their neighbours."""
-    whole = timed = 0
-    for index, utterance in enumerate(utterances):
-        start, end = utterance.start, utterance.end
-        if start is None and end is None:
-            continue
-        timed += 1
-        if start is not None and end is not None and 0 <= start <= end <= limits.SECONDS:
-            whole += 1
-            continue
-        for time in (start, end):
-            if time is not None and not 0 <= time <= limits.SECONDS:
-                raise UnusableInputError(
-                    f"utterance {index} has the time {time:g}: times are seconds from the start of the program, "
-                    f"from 0 to the limit of {limits.SECONDS:,}"
-                )
-        if start is not None:
-            utterance.end = None
-    if timed and whole < len(utterances):
-        _interpolate(utterances)
-
-
-def _speaking_time(utterance: Utterance) -> float:
+def speaking_time(text: str) -> float:
     """At 5 Chinese characters a second, or 17 others, which is about 3.3 words."""
-    others = len(utterance.text if utterance.text.isascii() else _HANZI.sub("", utterance.text))
-    return (len(utterance.text) - others) / 5 + others / 17
+    others = len(text if text.isascii() else _HANZI.sub("", text))
+    return (len(text) - others) / 5 + others / 17
 
 
-def _interpolate(utterances: list[Utterance]) -> None:
-    """Place each missing time at the nominal speaking rate, or faster if the known times around it demand that."""
-    times = [time for utterance in utterances for time in (utterance.start, utterance.end)]
-    spoken = list(accumulate(step for utterance in utterances for step in (0, _speaking_time(utterance))))
-    known = [(index, time) for index, time in enumerate(times) if time is not None]
-    first, first_time = known[0]
-    if first:
-        known.insert(0, (0, max(0.0, round(first_time - spoken[first], 3))))
-        times[0] = known[0][1]
-    last, last_time = known[-1]
-    known.append((len(times), last_time + spoken[-1] - spoken[last]))
-    spoken.append(spoken[-1])
-    for (left, left_time), (right, right_time) in pairwise(known):
-        needed = spoken[right] - spoken[left]
-        room = max(0.0, right_time - left_time)
-        scale = min(1.0, room / needed) if needed else 0.0
-        # Spare time is a pause. It goes after the speech, unless only the end of that speech is known.
-        pause = room - needed * scale if right % 2 else 0.0
-        for index in range(left + 1, right):
-            times[index] = round(left_time + pause + (spoken[index] - spoken[left]) * scale, 3)
-    for utterance, start, end in zip(utterances, times[::2], times[1::2], strict=True):
-        assert start is not None and end is not None
-        utterance.start, utterance.end = (start, max(start, end)) if utterance.end is None else (min(start, end), end)
+def seconds_per_unit(texts: Sequence[str], starts: Times, ends: Times, unit: str | None) -> float:
+    """For the unit that is named or, failing that, the one that the speaking rate shows."""
+    if unit is not None:
+        return 0.001 if unit == "ms" else 1
+    spans = []
+    for index in range(0, len(texts), len(texts) // 15 + 1):
+        start, end = starts[index], ends[index]
+        if end is None and index + 1 < len(texts):
+            end = starts[index + 1]
+        if start is not None and end is not None and end > start and texts[index]:
+            spans.append((end - start, texts[index]))
+    middle = (len(spans) - 1) // 2
+    if not spans or sorted(spans)[middle][0] < 100:
+        return 1
+    slowness = sorted(length / speaking_time(text) for length, text in spans)[middle]
+    if 50 <= slowness <= 200:
+        raise UnusableInputError("the times fit neither seconds nor milliseconds: say which with --time-unit")
+    return 1 if slowness < 50 else 0.001
+
+
+def scaled(times: Times, seconds: float) -> Times:
+    """From a unit of so many seconds."""
+    per_second = round(1 / seconds)
+    return times if per_second == 1 else [time and time / per_second for time in times]
+
+
+def in_seconds(
+    texts: Sequence[str], starts: Times, ends: Times, speakers: Sequence[str | None], unit: str | None
+) -> list[Utterance]:
+    seconds = seconds_per_unit(texts, starts, ends, unit)
+    return list(map(Utterance, texts, scaled(starts, seconds), scaled(ends, seconds), speakers, strict=True))

@@ -1,23 +1,25 @@
-"""TTML and its forerunner DFXP."""
+"""TTML, with its forerunner DFXP and its profiles: EBU-TT, SMPTE-TT, IMSC and iTT."""
 
 import re
 from collections.abc import Iterator
-from xml.parsers import expat
-
-import msgspec
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
-from storyseg.readers import limits
+from storyseg.readers import limits, xml_tree
 from storyseg.readers.captions import Caption, to_utterances
-from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
+from storyseg.readers.marks import tidy
+from storyseg.readers.source_file import LineError, SourceFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import join
 
 _ROOT = re.compile(r"<(?:\w+:)?tt[\s>]|<!DOCTYPE\s+(?:\w+:)?tt\b")
+_NAMESPACE = re.compile(r".*/(?:ttml|ttaf1)")
 _OFFSET = re.compile(r"(\d+(?:\.\d+)?)(h|m|s|ms|f|t)")
-_FRAMES = re.compile(r"(\d+:\d\d:\d\d)[:;](\d+)(?:\.\d+)?")
-_UNSPOKEN = ("head", "metadata", "image", "data", "desc", "title")
+_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d)(?:(\.\d+)|[:;](\d+)(?:\.(\d+))?)?")
+_UNSPOKEN = ("head", "metadata", "image", "data", "desc", "title", "set", "animate", "region", "audio")
+_TIMING = frozenset(("begin", "end", "dur"))
 
 
 def recognises(head: str) -> bool:
@@ -25,151 +27,177 @@ def recognises(head: str) -> bool:
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:
-    limits.enforce(text.count("<"), limits.XML_TAGS, "tags in an XML document")
-    body = text.lstrip()
-    document = _Document(file, skipped_lines=text.count("\n", 0, len(text) - len(body)))
-    try:
-        document.parser.Parse(body, True)
-    except expat.ExpatError as error:
-        fault = expat.ErrorString(error.code)
-        unfinished = fault.startswith(("no element found", "unclosed"))
-        raise LineError(document.line, f"not valid XML: {CUT_OFF if unfinished else fault}") from None
-    except UnusableInputError as error:
-        raise LineError(document.line, str(error)) from None
+    root = xml_tree.parse(text)
+    if _local(root.tag) != "tt":
+        raise LineError(file.line_of(f"<{root.tag}"), f"the XML is not TTML: its root is <{root.tag[:40]}>")
+    document = _Document(root, file)
     if not document.tracks:
         raise UnusableInputError("no caption found: expected TTML with <p> elements")
-    alone = len(document.tracks) == 1
-    for language, captions in document.tracks.items():
-        if document.timed:
-            utterances = to_utterances(captions)
-        else:
-            utterances = [Utterance(join(caption.lines)) for caption in captions]
-        yield file.program(utterances, None if alone else language, alone=alone)
+    yield from file.programs(
+        {
+            language: to_utterances(captions) if document.timed else [Utterance(join([c.text])) for c in captions]
+            for language, captions in document.tracks.items()
+        }
+    )
 
 
-class _Scope(msgspec.Struct):
+def _local(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+class _Clock:
+    """Time expressions, under the parameters of the root element."""
+
+    def __init__(self, root: Element) -> None:
+        stated = {_local(name): value.strip() for name, value in root.items()}
+        try:
+            numerator, denominator = re.split(r"[\s:]+", stated.get("frameRateMultiplier", "1 1"))
+            self._rate, self._sub_frames = float(stated.get("frameRate", 30)), float(stated.get("subFrameRate", 1))
+            frame = float(denominator) / float(numerator) / self._rate
+            sub_frame = frame / self._sub_frames
+            tick = 1 / float(stated["tickRate"]) if "tickRate" in stated else sub_frame if "frameRate" in stated else 1
+        except ValueError, ZeroDivisionError:
+            raise UnusableInputError("the frame rate or tick rate is not a positive number") from None
+        self._units = {"h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001, "f": frame, "t": tick}
+        self._is_timecode = stated.get("timeBase") == "smpte"
+        self._drop_mode = stated.get("dropMode")
+        self.is_absolute = self._is_timecode and stated.get("markerMode") == "discontinuous"
+
+    def seconds(self, written: str) -> float | None:
+        if not (clock := _CLOCK.fullmatch(written := written.strip())):
+            offset = _OFFSET.fullmatch(written)
+            return float(offset[1]) * self._units[offset[2]] if offset else parse_seconds(written)
+        hours, minutes, seconds, fraction, frames, sub_frames = clock.groups()
+        all_minutes = float(hours) * 60 + float(minutes)
+        whole = all_minutes * 60 + float(seconds)
+        if fraction or (frames and len(frames) == 3 and self._rate < 100):
+            return whole + float(fraction or f".{frames}")
+        count = float(frames or 0) + (
+            float(sub_frames) / self._sub_frames if sub_frames and self._sub_frames > 1 else 0
+        )
+        if not self._is_timecode:
+            return whole + count * self._units["f"]
+        # A timecode labels frames, and at 29.97 a second it falls behind the clock unless it skips labels.
+        if self._drop_mode == "dropNTSC" or (";" in written and self._drop_mode is None):
+            count -= 2 * (all_minutes - all_minutes // 10)
+        elif self._drop_mode == "dropPAL":
+            count -= 4 * (all_minutes // 2 - all_minutes // 20)
+        return (whole * self._rate + count) * self._units["f"]
+
+
+class _Scope(NamedTuple):
     """What an element hands down to its children."""
 
-    begin: float = 0.0
-    end: float | None = None
-    language: str = ""
-    speaker: str | None = None
-    spoken: bool = True
-    sequential: bool = False
-    from_zero: bool = False
-    last_child_end: float = 0.0
+    begin: float
+    end: float | None
+    language: str
+    speaker: str | None
 
 
 class _Document:
-    def __init__(self, file: SourceFile, skipped_lines: int) -> None:
+    def __init__(self, root: Element, file: SourceFile) -> None:
         self.tracks: dict[str, list[Caption]] = {}
         self.timed = False
         self._file = file
-        self._skipped_lines = skipped_lines
-        self._scopes = [_Scope()]
-        self._units: dict[str, float] = {}
-        self._pieces: list[str] | None = None
-        self._span_times: list[float] = []
-        self._paragraphs = 0
-        self.parser = expat.ParserCreate()
-        self.parser.buffer_text = True
-        self.parser.StartElementHandler = self._open
-        self.parser.EndElementHandler = self._close
-        self.parser.CharacterDataHandler = self._text
-        self.parser.EntityDeclHandler = self.parser.SkippedEntityHandler = self._refuse_entity
+        self._clock = _Clock(root)
+        self._prefixes = {root.tag.rpartition(":")[0]} | {
+            name[6:] for name, value in root.items() if name.startswith("xmlns") and _NAMESPACE.fullmatch(value)
+        }
+        self._prefixes |= set() if "xmlns" in root.attrib else {""}
+        self._tags: dict[str, str] = {}
+        self._walk(root, _Scope(0.0, None, root.get("xml:lang", ""), None), None, 1)
+        stated = (e.text for head in root[:1] for e in head.iter() if e.tag.endswith("documentStartOfProgramme"))
+        origin = self._time(next(stated, None)) or 0.0
+        for language, captions in self.tracks.items():
+            # What comes before the start of the program identifies the file.
+            if origin and (aired := [caption for caption in captions if (caption.end or 0) > origin]):
+                self.tracks[language] = aired
+                for caption in aired:
+                    caption.start, caption.end = (
+                        round(max(0, (t or 0) - origin), 3) for t in (caption.start, caption.end)
+                    )
 
-    @property
-    def line(self) -> int:
-        return self.parser.CurrentLineNumber + self._skipped_lines
+    def _tag(self, element: Element) -> str:
+        """The name of an element that may hold speech, and else nothing. Other vocabularies hold none."""
+        if (tag := self._tags.get(element.tag)) is None:
+            prefix, _, tag = element.tag.rpartition(":")
+            tag = self._tags[element.tag] = tag if prefix in self._prefixes and tag not in _UNSPOKEN else ""
+        if not _TIMING.issuperset(element.attrib) and (
+            element.get("tts:ruby") in ("text", "textContainer", "delimiter")
+            or not _NAMESPACE.fullmatch(element.get("xmlns") or "/ttml")
+        ):
+            return ""
+        return tag
 
-    def _refuse_entity(self, name: str, *_: object) -> None:
-        raise UnusableInputError(f"the XML entity {name[:40]!r} is not expanded or fetched: write its text out")
-
-    def _open(self, tag: str, written: dict[str, str]) -> None:
-        limits.enforce(len(self._scopes), limits.NESTING, "levels of nesting")
-        tag = tag.rpartition(":")[2]
-        attributes = {name.rpartition(":")[2]: value for name, value in written.items()}
-        if not self._units:
-            if tag != "tt":
-                raise UnusableInputError(f"the XML is not TTML: its root is <{tag[:40]}>")
-            self._units = _time_units(attributes)
-        parent = self._scopes[-1]
-        scope = msgspec.structs.replace(
-            parent, sequential=attributes.get("timeContainer") == "seq", from_zero=False, last_child_end=0.0
-        )
-        scope.speaker = attributes.get("agent", parent.speaker)
-        if tag in ("tt", "body", "div"):
-            scope.language = attributes.get("lang", parent.language)
-        if tag in _UNSPOKEN or attributes.get("ruby") in ("text", "textContainer", "delimiter"):
-            scope.spoken = False
-        if scope.spoken:
-            try:
-                self._place(scope, parent, attributes)
-            except UnusableInputError as error:
-                self._file.reject_line(self.line, f"{error}; the text follows the caption before", self._file.source)
-                scope.begin = scope.end = parent.last_child_end
-            if tag == "p":
-                self._pieces, self._span_times = [], []
-            elif tag == "br" and self._pieces is not None:
-                self._pieces.append("\n")
-            elif tag == "span" and "begin" in attributes:
-                self._span_times += [scope.begin, scope.end or scope.begin]
-        self._scopes.append(scope)
-
-    def _place(self, scope: _Scope, parent: _Scope, attributes: dict[str, str]) -> None:
-        begin, end, length = (self._seconds(attributes.get(name)) for name in ("begin", "end", "dur"))
-        origin = max(parent.begin, parent.last_child_end) if parent.sequential else parent.begin
-        # Times count from the parent's start, but many writers repeat the parent's span and count from zero.
-        if begin is not None and parent.end is not None and 0 < origin <= begin and not parent.sequential:
-            parent.from_zero |= begin == origin and not parent.last_child_end
-            parent.from_zero |= (end or begin) <= parent.end < origin + (end or begin)
-        if parent.from_zero:
-            origin = 0.0
-        scope.begin = origin + begin if begin is not None else max(origin, parent.begin)
-        if end is not None:
-            scope.end = origin + end
-        elif length is not None:
-            scope.end = scope.begin + length
-        elif begin is not None:
-            scope.end = None
-        self.timed = self.timed or begin is not None or end is not None or length is not None
-
-    def _seconds(self, written: str | None) -> float | None:
+    def _time(self, written: str | None) -> float | None:
         if written is None:
             return None
-        written = written.strip()
-        if offset := _OFFSET.fullmatch(written):
-            return float(offset[1]) * self._units[offset[2]]
-        if clock := _FRAMES.fullmatch(written):
-            unit = "ms" if len(clock[2]) == 3 and self._units["f"] > 0.01 else "f"
-            return (parse_seconds(clock[1]) or 0.0) + float(clock[2]) * self._units[unit]
-        return parse_seconds(written)
+        self.timed = True
+        try:
+            return self._clock.seconds(written)
+        except UnusableInputError as error:
+            self._file.reject_line(self._file.line_of(written), f"{error}; the text was kept", self._file.source)
+            return -1.0
 
-    def _text(self, text: str) -> None:
-        if self._pieces is not None and self._scopes[-1].spoken:
-            self._pieces.append(text.replace("\n", " "))
+    def _walk(self, parent: Element, scope: _Scope, pieces: list[str] | None, depth: int) -> list[float]:
+        """Collect the paragraphs below an element, or the `pieces` of text in one. Returns the times stated there."""
+        if depth > limits.NESTING:
+            raise LineError(
+                self._file.line_of(f"<{parent.tag}"), f"over the limit of {limits.NESTING} levels of nesting"
+            )
+        time = self._time
+        children = [
+            (child, tag, time(child.get("begin")), time(child.get("end")), time(child.get("dur")))
+            if (tag := self._tag(child))
+            else (child, tag, None, None, None)
+            for child in parent
+        ]
+        sequential = parent.get("timeContainer") == "seq"
+        origin = scope.begin
+        if origin and not sequential and (self._clock.is_absolute or _count_from_zero(children, scope)):
+            origin = 0.0
+        stated: list[float] = []
+        for child, tag, begin, end, length in children:
+            if tag == "br" and pieces is not None:
+                pieces.append("\n")
+            elif tag:
+                start = max(origin, scope.begin) if begin is None else origin + begin
+                stop = None if end is None else origin + end
+                if length is not None:
+                    stop = start + length if stop is None else min(stop, start + length)
+                own_end = stop is not None
+                if scope.end is not None and start < scope.end and (stop is None or stop > scope.end):
+                    stop = scope.end
+                speaker = child.get("ttm:agent", scope.speaker)
+                inner = [] if tag == "p" else pieces
+                if inner is not None and child.text:
+                    inner.append(child.text.replace("\n", " "))
+                below: list[float] = []
+                if len(child):
+                    language = scope.language if inner is not None else child.get("xml:lang", scope.language)
+                    below = self._walk(child, _Scope(start, stop, language, speaker), inner, depth + 1)
+                if below and not own_end:
+                    start, stop = min(below), max(below)
+                if tag == "p" and inner is not None:
+                    caption = Caption(tidy("".join(inner)), round(start, 3), round(stop or start, 3), speaker)
+                    self.tracks.setdefault(scope.language, []).append(caption)
+                if begin is not None or own_end or below:
+                    stated += (start, stop or start)
+                if sequential:
+                    origin = stop or start
+            if pieces is not None and child.tail:
+                pieces.append(child.tail.replace("\n", " "))
+        return stated
 
-    def _close(self, tag: str) -> None:
-        scope = self._scopes.pop()
-        self._scopes[-1].last_child_end = max(scope.end or scope.begin, scope.last_child_end)
-        if tag.rpartition(":")[2] != "p" or self._pieces is None:
-            return
-        self._paragraphs += 1
-        limits.enforce(self._paragraphs, limits.UTTERANCES, "utterances in a program")
-        lines = [" ".join(words) for line in "".join(self._pieces).split("\n") if (words := line.split())]
-        begin, end = scope.begin, scope.end or scope.begin
-        if self._span_times and scope.end in (None, self._scopes[-1].end):
-            begin, end = min(self._span_times), max(self._span_times)
-        caption = Caption(round(begin, 3), round(end, 3), lines, self.line, scope.speaker)
-        self.tracks.setdefault(scope.language, []).append(caption)
-        self._pieces = None
 
-
-def _time_units(root: dict[str, str]) -> dict[str, float]:
-    try:
-        numerator, denominator = re.split(r"[\s:]+", root.get("frameRateMultiplier", "1 1").strip())
-        frame = float(denominator) / float(numerator) / float(root.get("frameRate", 30))
-        tick = 1 / float(root["tickRate"]) if "tickRate" in root else frame if "frameRate" in root else 1.0
-    except ValueError, ZeroDivisionError:
-        raise UnusableInputError("the frame rate or tick rate is not a positive number") from None
-    return {"h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001, "f": frame, "t": tick}
+def _count_from_zero(
+    children: list[tuple[Element, str, float | None, float | None, float | None]], scope: _Scope
+) -> bool:
+    """Times count from the parent's start, but many writers count from zero, which would put them past its end."""
+    spans = [(begin, end or begin + (length or 0)) for _, _, begin, end, length in children if begin is not None]
+    if not spans or scope.end is None:
+        return False
+    return (
+        min(begin for begin, _ in spans) >= scope.begin
+        and scope.begin + max(end for _, end in spans) > scope.end + 0.001
+    )

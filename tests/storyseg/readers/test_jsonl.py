@@ -58,7 +58,7 @@ def test_records_in_one_document(reading, name):
         (line("x", utterances=[{"start": 1}]), "x", "`text`"),
         (line("x", utterances=[{"text": "a", "start": -1}]), "x", "time -1"),
         (line("x", utterances=[{"text": "a", "start": 1.7e9}]), "x", "limit"),
-        (line("x", utterances=[{"text": "Good evening", "start": 0, "end": 900}]), "x", "milliseconds"),
+        (line("x", utterances=[{"text": "Good evening", "start": 0, "end": 100}]), "x", "--time-unit"),
         (line("x", story_starts=[0, 1]), "x", "utterance 1"),
         (line("x", story_starts="0"), "x", "whole numbers"),
         (line("x", aired_at="last week"), "x", "not a date"),

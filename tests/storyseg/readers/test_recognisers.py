@@ -125,7 +125,7 @@ def test_whisper_cpp_tokens_that_split_a_character(reading):
     [
         ('{"segments": [\n{"start": 0,', "cut off"),
         ({"title": "a video's details"}, "neither a program record"),
-        ({"segments": [{"start": 0, "end": 1}]}, "'text' is missing"),
+        ({"segments": [{"start": 0, "end": 1}]}, "with their text"),
         ({"segments": []}, "no text"),
         ('{"text": "half \\ud83d of a pair"}', "surrogate"),
         ('{"a":' * 100_000, "nesting"),

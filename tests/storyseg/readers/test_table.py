@@ -70,9 +70,9 @@ def test_durations_and_whole_records_in_parquet(reading):
 
 
 def test_other_headings(reading):
-    content = CSV.replace("start,end,text", "开始,结束,内容")
+    content = CSV.replace("start,end,text", "起,止,内容")
     assert "--column text=" in reading(content, "a.csv").refusal.reason
-    assert reading(content, "a.csv", columns=("start=开始", "end=结束", "text=内容")).rows == ROWS
+    assert reading(content, "a.csv", columns=("start=起", "end=止", "text=内容")).rows == ROWS
     assert "'开头'" in reading(content, "a.csv", columns=("start=开头", "text=内容")).refusal.reason
 
 
@@ -83,11 +83,11 @@ def test_a_bad_row_keeps_its_number_and_costs_only_itself(reading, bad):
     assert [rejection.line for rejection in result.rejections] == [3]
 
 
-@pytest.mark.parametrize("time", ["soon", "-4", "1e99"])
-def test_a_bad_time_keeps_its_text(reading, time):
+@pytest.mark.parametrize(("time", "lines"), [("soon", [3]), ("-4", []), ("1e99", []), ("NaN", [])])
+def test_a_bad_time_keeps_its_text(reading, time, lines):
     result = reading(f"start,end,text\n1,2,before\n{time},4,here\n5,6,after\n", "a.csv")
     assert [utterance.text for utterance in result.programs[0].utterances] == ["before", "here", "after"]
-    assert [rejection.line for rejection in result.rejections] == [3]
+    assert [rejection.line for rejection in result.rejections] == lines
 
 
 @pytest.mark.parametrize(
