@@ -12,8 +12,9 @@ from storyseg.fitting.encoding import canonical, check_digest, digest, reporting
 from storyseg.fitting.encoding import decode_arrays as decode_arrays
 from storyseg.fitting.encoding import encode_array as encode_array
 from storyseg.fitting.method import Parameters
+from storyseg.fitting.profiles import profile_of
 from storyseg.fitting.show_fit import ShowFit, fits_of_format_1
-from storyseg.fitting.shows import STRAYS, Shows, profile_of
+from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.program import Program
 from storyseg.settings import Settings
 
@@ -134,7 +135,7 @@ class Model:
         if show not in self.fits and self._pooled:
             show = STRAYS
         elif show not in self.fits and program is not None:
-            show = self.shows.nearest(profile_of(msgspec.structs.replace(program, series=None)), self.fits) or show
+            show = self.shows.nearest(profile_of(program), self.fits) or show
         return self.fits[show].fit_id if show in self.fits else BUILT_IN.fit_id
 
     def fit_for(self, show: str, program: Program | None = None) -> ShowFit:

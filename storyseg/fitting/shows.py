@@ -1,77 +1,84 @@
 """Which show a program belongs to: its `series` where one is stated, and else found from the programs."""
 
-import re
+import hashlib
+from collections import defaultdict
 from collections.abc import Container, Iterable
+from functools import cached_property
+from itertools import count
 
 import msgspec
+import numpy as np
 
+from storyseg.fitting.clustering import CERTAINTY, RESEMBLANCE, cluster
+from storyseg.fitting.profiles import Profile, ProfileSample, profile_of
+from storyseg.fitting.signatures import Signature, Signatures
+from storyseg.fitting.style import SCRIPTS
 from storyseg.program import Program
 
-STRAYS = "~other"  # the show of the programs that fit no other
+__all__ = ["STRAYS", "Profile", "ProfileSample", "Shows", "find_shows", "profile_of"]
+
+FOUND = "~"  # starts the name of every show that no `series` states
+STRAYS = f"{FOUND}other"  # the show of the programs that fit no other
 MAX_FOUND_SHOWS = 2000
+DOUBLE = 0.09  # the distance within which a young show proves to be an older one
+MATURE = 128  # programs, after which a signature stays as it is
+ESTABLISHED = 3  # programs. A smaller group may be chance
+MAX_NEW_SMALL_SHOWS, MAX_SMALL_SHOWS = 12, 48  # more than that are strays
+REMEMBERED_STRAYS = 500  # in each script, since any of them may be the first program of a show
+SERVES = 0.25  # the distance of style within which another show's fit does better than none
 
 
-class Profile(msgspec.Struct, frozen=True, array_like=True):
-    program_id: str
-    series: str | None
-    key: str = ""
-
-
-def profile_of(program: Program) -> Profile:
-    opening = program.utterances[0].text[:100] if program.utterances else ""
-    words = (
-        []
-        if re.search(r"[0-9a-f]{8}", re.sub(r"\d{8}", "", program.program_id))
-        else re.findall(r"[^\W\d_]{2,}", program.program_id.rpartition("/")[2])
-    )
-    return Profile(
-        program.program_id,
-        program.series or None,
-        words[0] if words else "zh" if re.search("[一-鿿]", opening) else "en",
-    )
-
-
-class ProfileSample:
-    def __init__(self) -> None:
-        self.series: dict[str, str] = {}
-        self.keys: set[str] = set()
-
-    def add(self, profile: Profile) -> None:
-        if profile.series:
-            self.series[profile.series] = min(profile.key, self.series.get(profile.series, profile.key))
-        else:
-            self.keys.add(profile.key)
-            if len(self.keys) > MAX_FOUND_SHOWS:
-                self.keys.remove(max(self.keys))
-
-    def merge(self, other: ProfileSample) -> None:
-        for series, key in other.series.items():
-            self.add(Profile("", series, key))
-        for key in other.keys:
-            self.add(Profile("", None, key))
-
-
-class Shows(msgspec.Struct, frozen=True):
-    known: tuple[tuple[str, str], ...] = ()
+class Shows(msgspec.Struct, frozen=True, dict=True):
+    names: tuple[str, ...] = ()
+    signatures: tuple[Signature, ...] = ()  # one for each script of a show, and many of `STRAYS`
 
     @classmethod
     def stated(cls, names: Iterable[str]) -> Shows:
-        return cls(tuple((name, "") for name in names))
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(name for name, _ in self.known)
-
-    def extended(self, sample: ProfileSample) -> Shows:
-        new = sample.series | {f"~{key}": key for key in sample.keys}
-        names = set(self.names)
-        return Shows((*self.known, *sorted(item for item in new.items() if item[0] not in names)))
+        return cls(tuple(names))
 
     def show_of(self, profile: Profile) -> str:
-        return profile.series or (f"~{profile.key}" if f"~{profile.key}" in self.names else STRAYS)
+        if profile.series:
+            return profile.series
+        if not profile.style:
+            return self._by_name.get(profile.name, STRAYS)
+        if profile.script not in self._by_script:
+            return STRAYS
+        shows, signatures = self._by_script[profile.script]
+        (distances,), (limits,) = Signatures([Signature.of(profile)]).compare(signatures)
+        best = int((distances + CERTAINTY * limits).argmin())
+        return shows[best] if distances[best] < max(RESEMBLANCE, limits[best]) else STRAYS
 
     def nearest(self, profile: Profile, among: Container[str]) -> str | None:
-        return next((name for name, key in self.known if key == profile.key and name in among), None)
+        """Of some shows, the one whose fit would serve a program, if any would."""
+        if profile.script not in self._by_script:
+            return show if (show := self._by_name.get(profile.name)) is not None and show in among else None
+        shows, signatures = self._by_script[profile.script]
+        own = Signatures([Signature.of(profile)])
+        distances, limits = own.compare(signatures)
+        distances = np.minimum(own.style_distances(signatures), distances)[0]
+        near = np.flatnonzero(distances < np.maximum(SERVES, limits[0]))
+        ranked = (shows[index] for index in near[distances[near].argsort()].tolist())
+        return next((show for show in ranked if show in among and show != STRAYS), None)
+
+    def extended(self, sample: ProfileSample) -> Shows:
+        """With shows for the programs that fit no known one, and with young shows' signatures sharpened."""
+        names = dict.fromkeys([*self.names, *sorted(sample.series)])
+        profiles, signatures = sample.profiles(), []
+        for script in SCRIPTS:
+            own = [profile for profile in profiles if profile.script == script]
+            known = [signature for signature in self.signatures if signature.script == script]
+            signatures += _extended(known, own, names) if own else known
+        names |= dict.fromkeys(signature.show for signature in signatures)
+        return Shows(tuple(names), tuple(signatures))
+
+    @cached_property
+    def _by_script(self) -> dict[str, tuple[list[str], Signatures]]:
+        scripts = {script: [each for each in self.signatures if each.script == script] for script in SCRIPTS}
+        return {script: ([each.show for each in own], Signatures(own)) for script, own in scripts.items() if own}
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return {each.name: each.show for each in sorted(self.signatures, key=lambda each: each.programs) if each.name}
 
 
 def find_shows(programs: Iterable[Program]) -> tuple[Shows, dict[str, list[Program]]]:
@@ -80,7 +87,63 @@ def find_shows(programs: Iterable[Program]) -> tuple[Shows, dict[str, list[Progr
     for _, profile in profiles:
         sample.add(profile)
     shows = Shows().extended(sample)
-    members: dict[str, list[Program]] = {}
+    members: dict[str, list[Program]] = defaultdict(list)
     for program, profile in profiles:
-        members.setdefault(shows.show_of(profile), []).append(program)
+        members[shows.show_of(profile)].append(program)
     return shows, members
+
+
+def _extended(signatures: list[Signature], profiles: list[Profile], names: dict[str, None]) -> list[Signature]:
+    """The signatures of one script. The names of new shows are added to `names`."""
+    by_series: dict[str | None, list[Signature]] = defaultdict(list)
+    for profile in profiles:
+        by_series[profile.series].append(Signature.of(profile))
+    unnamed = by_series.pop(None, [])
+    strays = [each for each in signatures if each.show == STRAYS]
+    known = [_sharpened(each, by_series.pop(each.show, [])) for each in signatures if each.show != STRAYS]
+    known += [Signature.joined(parts, series) for series, parts in by_series.items() if series]
+    if not unnamed:
+        return known + strays
+
+    joining, groups = cluster(unnamed + strays, known)
+    known = _without_doubles(list(map(_sharpened, known, joining, strict=True)))
+    means = sorted(map(Signature.joined, groups), key=lambda mean: -mean.programs)
+    small = sum(not _established(mean) for mean in means)
+    young = sum(not _established(each) and each.show.startswith(FOUND) for each in known)
+    pooling = small > MAX_NEW_SMALL_SHOWS or small + young > MAX_SMALL_SHOWS
+    room, pooled = MAX_FOUND_SHOWS - sum(name.startswith(FOUND) and name != STRAYS for name in names), []
+    for mean in means:
+        if room > 0 and (_established(mean) or not pooling):
+            known.append(msgspec.structs.replace(mean, show=_new_name(mean, names)))
+            names[known[-1].show] = None
+            room -= 1
+        else:
+            pooled.append(msgspec.structs.replace(mean, show=STRAYS))
+    earlier = {each: age for age, each in enumerate(strays, 1)}
+    return known + sorted(pooled, key=lambda each: earlier.get(each, 0))[:REMEMBERED_STRAYS]
+
+
+def _established(signature: Signature) -> bool:
+    return signature.programs >= ESTABLISHED or (signature.programs > 1 and bool(signature.name))
+
+
+def _sharpened(signature: Signature, new: list[Signature]) -> Signature:
+    return signature if signature.programs >= MATURE else Signature.joined([signature, *new], signature.show)
+
+
+def _without_doubles(signatures: list[Signature]) -> list[Signature]:
+    """An unusual program can found a show that then grows like its true one. Such a show takes no more programs."""
+    young = [each for each in signatures if each.show.startswith(FOUND) and 1 < each.programs < MATURE]
+    if not young:
+        return signatures
+    rows, columns = Signatures(young), Signatures(signatures)
+    doubles = ((rows.compare(columns)[0] < DOUBLE) & (rows.programs[:, None] < columns.programs)).any(axis=1)
+    retired = {each.show for each, double in zip(young, doubles, strict=True) if double}
+    return [each for each in signatures if each.show not in retired]
+
+
+def _new_name(signature: Signature, taken: Container[str]) -> str:
+    digest = hashlib.blake2b(signature.style, digest_size=3).hexdigest()
+    base = FOUND + (signature.name or signature.folder or f"show-{digest}")
+    names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(name for name in names if name not in taken and name != STRAYS)
