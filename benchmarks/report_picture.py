@@ -1,12 +1,12 @@
-"""Make docs/report.png from the bundled example, with the default method. Needs Chromium on PATH, and playwright."""
+"""Make docs/report.png from the bundled example, with the default method. Needs Chromium and chromedriver on PATH."""
 
-import shutil
+import argparse
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from report_browser import resize, start
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(sys.executable).parent / "storyseg"
@@ -14,14 +14,18 @@ PROGRAM = "harbour-2024-09-09"
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as work, sync_playwright() as driver:
-        subprocess.run([COMMAND, "segment", ROOT / "examples" / "newscasts", "--output", "out"], cwd=work, check=True)
-        subprocess.run([COMMAND, "report", "out", "--output", "site"], cwd=work, check=True)
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": 1200, "height": 900}, offline=True)
-        page.goto(Path(work, "site", "programs", f"{PROGRAM}.html").as_uri())
-        page.wait_for_selector("body[data-turn]")
-        page.screenshot(path=ROOT / "docs" / "report.png")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=ROOT / "docs" / "report.png")
+    picture = parser.parse_args().output
+    with tempfile.TemporaryDirectory() as work, start("chromium", Path(work)) as driver:
+        segment = ["segment", ROOT / "examples" / "newscasts", "--output", "out", "--workers", "1"]
+        for arguments in (segment, ["report", "out", "--output", "site"]):
+            subprocess.run([COMMAND, *arguments], cwd=work, check=True)
+        resize(driver, 1200, 960)
+        driver.get(Path(work, "site", "programs", f"{PROGRAM}.html").as_uri())
+        driver.implicitly_wait(10)
+        driver.find_element("css selector", "body[data-settled]")
+        driver.save_screenshot(picture)
 
 
 if __name__ == "__main__":

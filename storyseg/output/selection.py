@@ -42,14 +42,15 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        matching = self._filter(programs)
+        matching = self.matching(programs)
         if len(programs) and not len(matching):
             raise UsageError(f"none of the {len(programs):,} programs matches the selection")
         ranked = self._sort(matching)
         others = pc.invert(pc.is_in(ranked["program_id"], pa.array(list(preferred), pa.string())))
         return ranked.take(pc.sort_indices(others)[: self.limit].sort())
 
-    def _filter(self, programs: pa.Table) -> pa.Table:
+    def matching(self, programs: pa.Table) -> pa.Table:
+        """The rows that pass the filters, whatever the limit."""
         import pyarrow as pa
         import pyarrow.compute as pc
 

@@ -21,7 +21,7 @@ from storyseg.readers.table import without_digit_groups
 from storyseg.readers.times import parse_seconds
 
 _WITHDRAWN = "auto"
-_KINDS = {
+KINDS = {
     "story": r"stor(y|ies)|news(stor(y|ies)|items?)?|(report|item)s?|新[闻聞]|报道|報[道導]|消息",
     "non_story": r"ads?|advert(s|is\w+|iz\w+)?|(commercial|teaser?|headline|filler|promo|trailer|intro|outro|signoff)s?"
     r"|(ad|commercial)breaks?|misc(ellaneous)?|no[nt](stor(y|ies)|news)"
@@ -284,7 +284,7 @@ def _text(cell: Any) -> str:
 
 def _kind(written: str) -> str | None:
     plain = re.sub(r"[-_\s]", "", written.lower())
-    kind = next((kind for kind, words in _KINDS.items() if re.fullmatch(words, plain)), None)
+    kind = next((kind for kind, words in KINDS.items() if re.fullmatch(words, plain)), None)
     if plain and kind is None:
         raise UnusableInputError(
             f"the kind {written[:40]!r} is not known: write story, or non_story for adverts, teasers and other filler"

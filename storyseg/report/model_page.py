@@ -1,9 +1,11 @@
 """The model's page: the first paper's Figure 1 and Table 1, link F1, and the cue phrases."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from storyseg.arrays import running_total
 from storyseg.chains.distributions import density
@@ -12,20 +14,32 @@ from storyseg.chains.score import ChainFit
 from storyseg.fitting.model import Model
 from storyseg.report.charts import Scale, bars, line
 
-BARS, CURVE_POINTS = 40, 120
+BARS, CURVE_POINTS, FITS_SHOWN = 40, 120, 8
 SHARE_SHOWN = 0.92  # of the endpoints; the tail would squeeze the part in which the fits differ
 
 
-def model_groups(model: Model, languages_used: Collection[str]) -> list[dict[str, Any]]:
-    groups = []
-    for code, language in model.languages.items():
-        for group, parameters in language.groups.items() if language.programs or code in languages_used else ():
-            chains = parameters.get("chains", {})
-            view = {"language": code, "name": str(group), "parameters": parameters, "chains": chains, "charts": None}
+def model_page(model: Model | None, programs: pa.Table) -> dict[str, Any]:
+    """The fits of the shows that have the most of these programs."""
+    if model is None:
+        return {"model": None, "groups": [], "more_shows": 0}
+    sizes = Counter(programs["show"].to_pylist())
+    shows: dict[str, list[str]] = {}  # by fit
+    for show in sorted(model.fits, key=lambda show: (-sizes[show], -model.fits[show].programs)):
+        shows.setdefault(model.fits[show].fit_id, []).append(show)
+    groups = [group for names in list(shows.values())[:FITS_SHOWN] for group in _groups(model, names)]
+    return {"model": model, "groups": groups, "more_shows": sum(map(len, list(shows.values())[FITS_SHOWN:]))}
+
+
+def _groups(model: Model, shows: list[str]) -> Iterator[dict[str, Any]]:
+    fit = model.fit_for(shows[0])
+    counted = fit if fit.programs else model  # format 1 counted programs only for the whole model
+    for code, language in fit.languages.items():
+        for length, parameters in language.groups.items() if language.programs else ():
+            chains, charts = parameters.get("chains", {}), None
             if chains.get("fits"):
-                view["charts"] = {"links": _links(chains)} | {side: _endpoints(chains, side) for side in SIDES}
-            groups.append(view)
-    return groups
+                charts = {"links": _links(chains)} | {side: _endpoints(chains, side) for side in SIDES}
+            about = {"shows": shows, "language": code, "length": length, "fit": counted}
+            yield about | {"parameters": parameters, "chains": chains, "charts": charts}
 
 
 def _endpoints(chains: ChainFit, side: str) -> dict[str, Any]:

@@ -1,39 +1,47 @@
-"""A program's page: the first paper's Figure 3, the chains under it, and the text cut into sentences."""
+"""A program's page: the first paper's Figure 3, the chains under it, and the text cut into pieces."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from storyseg.analysis.document import Document, analyse
-from storyseg.arrays import Floats, Ints
+from storyseg.analysis.transcript import Transcript
+from storyseg.arrays import Floats, Ints, running_total
 from storyseg.chains.links import Chains, form_chains, sort_by_term
 from storyseg.chains.score import BUILT_IN
+from storyseg.corrections import CONTEXT
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.evaluation import Judgement, Place, judge
 from storyseg.fitting.model import Model
+from storyseg.languages.text import SPACE
 from storyseg.output.tables import restore_program
 from storyseg.program import Program
+from storyseg.readers.labels import KINDS
 from storyseg.report.charts import Scale, line
-from storyseg.report.reading import ProgramRows, Row
+from storyseg.report.reading import TERMS_SHOWN, ProgramRows, Row
+from storyseg.report.search_index import StoryText
 
 WIDTH, WIDTH_FOR_A_STORY, MARGIN = 1120, 20, 44
 CURVE_TOP, CURVE_BOTTOM = 22, 122
+LONG_SILENCE = 15  # seconds
 LANES, CHAINS_TRIED = 9, 1000
 LOWER_WIDTH, UPPER_WIDTH, HAN_WIDTH = 6.2, 7.8, 11.0  # of a character in a chain's label
 
 
-class Sentence(NamedTuple):
+class Piece(NamedTuple):
+    """A sentence, or a caption within one: a story can start at each."""
+
     text: str
     utterance_index: int
     char_offset: int
     seconds: float  # nominal where the program has no times
+    end_seconds: float
     x: float
-    story: Row | None  # the story that it opens
-    verdict: str | None  # "hit" or "false-alarm" for that story's cut
     missed: bool  # whether a true boundary here was not found
+    silence: float  # the seconds without captions before it, if they are many
 
 
 class ChainBar(NamedTuple):
@@ -42,70 +50,104 @@ class ChainBar(NamedTuple):
     x: float
     width: float
     lane: int
-    story_index: int
 
 
 def program_page(rows: ProgramRows, model: Model, reference: Program | None) -> dict[str, Any]:
-    row, stories = rows.program, rows.stories
-    document = analyse(restore_program(row, [story["text"] for story in stories]), model.settings)
+    row = rows.program
+    document = analyse(restore_program(row, [story["text"] for story in rows.stories]), model.settings)
     transcript = document.transcript
-    for story, boundary in zip(stories, [None, *rows.boundaries], strict=True):
-        story["confidence"] = boundary and boundary["confidence"]
     cuts = [(boundary["utterance_index"], boundary["char_offset"]) for boundary in rows.boundaries]
     judgement = _judge(reference, cuts, len(document.program.utterances)) if reference else None
 
     origin = float(transcript.utterance_starts[0]) if transcript.has_clock else 0.0
-    width = max(WIDTH, WIDTH_FOR_A_STORY * len(stories))
+    width = max(WIDTH, WIDTH_FOR_A_STORY * len(rows.stories))
     x = Scale(origin, origin + max(1, document.duration), MARGIN, width - 16)
 
     def place(offsets: Ints) -> Floats:
         return x(origin + transcript.clock_time(offsets))
 
-    edges = np.array([x.start, *place(_offsets(document, cuts)), x.end])
-    distance = model.parameters_for(document).get("chains", BUILT_IN)["distance"]
+    starts, misses = _offsets(document, [(0, 0), *cuts]), _offsets(document, judgement.misses if judgement else [])
+    offsets = _piece_offsets(transcript, np.concatenate((row["sentence_offsets"], starts, misses)))
+    pieces = _pieces(transcript, offsets, misses, place(offsets))
+    firsts = offsets.searchsorted(starts).tolist()
+    silences = [
+        (x(origin + transcript.clock_time(offset) - each.silence), each)
+        for offset, each in zip(offsets, pieces, strict=True)
+        if each.silence
+    ]
+    distance = model.parameters_for(document, row.get("show")).get("chains", BUILT_IN)["distance"]
     chains = form_chains(document, distance)
-    sentences = list(_sentences(document, rows, cuts, judgement or Judgement([], [], []), place))
+    corrected = any(story.get("corrected") for story in rows.stories)
     digest = hashlib.blake2b(transcript.text.encode() + transcript.utterance_offsets.tobytes(), digest_size=8)
     return {
         "program": row,
-        "digest": digest.hexdigest(),
+        "title": rows.stories[0]["title"],
+        "corrected": corrected,
         "timed": transcript.timed,
         "has_clock": transcript.has_clock,
         "judgement": judgement,
-        "sentences": sentences,
-        "marks": _marks(sentences),
+        "pieces": pieces,
+        "silences": silences,
+        "data": {
+            "id": row["program_id"],
+            "digest": digest.hexdigest(),
+            "timed": transcript.timed,
+            "corrected": corrected,
+            "right": x.end,
+            "context": CONTEXT,
+            "fillerKinds": KINDS["non_story"],
+            "pieces": [each[1:6] for each in pieces],
+            "stories": list(_stories(rows, firsts, cuts, judgement)),
+        },
+        "story_texts": [
+            StoryText(story["title"], first, [each.text for each in own], [each.seconds for each in own])
+            for story, (first, end) in zip(rows.stories, pairwise([*firsts, len(pieces)]), strict=True)
+            for own in [pieces[first:end]]
+        ],
         "width": width,
         "x": x,
-        "blocks": list(zip(stories, edges[:-1], np.diff(edges).round(1), strict=True)),
         "distance": distance,
         "chain_count": len(chains.first),
-        "chains": _chain_bars(document, chains, x(origin + document.term_times), edges),
-        **_curve(place(np.array(row["sentence_offsets"])), np.array(row["scores"], np.float64)),
+        "chains": _chain_bars(document, chains, x(origin + document.term_times), x.end),
+        **_curve(
+            place(np.array(row["sentence_offsets"])), np.array(row["scores"], np.float64), [at for at, _ in silences]
+        ),
     }
 
 
-def _sentences(
-    document: Document, rows: ProgramRows, cuts: list[Place], judgement: Judgement, place: Callable[[Ints], Floats]
-) -> Iterator[Sentence]:
-    """The stored sentences, to which the scores belong, split again where a missed boundary lies inside one."""
-    transcript, misses = document.transcript, _offsets(document, judgement.misses)
-    offsets = np.union1d(rows.program["sentence_offsets"], misses)
-    opened = dict(zip([int(offsets[0]), *_offsets(document, cuts).tolist()], rows.stories, strict=True))
-    verdicts = dict.fromkeys(judgement.hits, "hit") | dict.fromkeys(judgement.false_alarms, "false-alarm")
-    times = transcript.stated_time(offsets) if transcript.timed else transcript.nominal_time(offsets)
-    columns = (*transcript.locate(offsets), times.round(3), place(offsets), np.isin(offsets, misses))
-    spans = pairwise([*offsets.tolist(), len(transcript.text)])
-    for (start, end), index, within, time, x, missed in zip(spans, *(each.tolist() for each in columns), strict=True):
-        verdict = verdicts.get((index, within))
-        yield Sentence(transcript.text[start:end], index, within, time, x, opened.get(start), verdict, missed)
+def _piece_offsets(transcript: Transcript, needed: Ints) -> Ints:
+    """These offsets, and the start of each utterance that parts some text from some other."""
+    printed = running_total(transcript.classes != SPACE)
+    captions = transcript.utterance_offsets[:-1]
+    before = printed[transcript.utterance_offsets]
+    return np.union1d(needed, captions[(np.diff(before) > 0) & ~np.isin(before[:-1], printed[needed])])
 
 
-def _marks(sentences: list[Sentence]) -> list[tuple[int, Sentence, float]]:
-    """The cuts and misses, each with how far either side of it a click may land without reaching the next."""
-    marked = [(index, each) for index, each in enumerate(sentences) if index and (each.story or each.missed)]
-    gaps = np.diff([-np.inf, *(each.x for _, each in marked), np.inf])
-    reaches = (np.minimum(gaps[:-1], gaps[1:]) / 2).clip(1, 6).round(1)
-    return [(index, each, reach) for (index, each), reach in zip(marked, reaches.tolist(), strict=True)]
+def _pieces(transcript: Transcript, offsets: Ints, misses: Ints, x: Floats) -> list[Piece]:
+    ends = np.append(offsets[1:], len(transcript.text))
+    utterances, within = transcript.locate(offsets)
+    if transcript.timed:
+        times, end_times = transcript.stated_time(offsets), transcript.stated_time(ends - 1, ahead=1)
+    else:
+        times, end_times = transcript.nominal_time(offsets), transcript.nominal_time(ends)
+    silences = np.zeros(len(offsets))
+    if transcript.has_clock:
+        silences[1:] = np.minimum(times[1:] - end_times[:-1], np.diff(transcript.clock_time(offsets)))
+    texts = [transcript.text[start:end] for start, end in zip(offsets.tolist(), ends.tolist(), strict=True)]
+    silences[silences < LONG_SILENCE] = 0
+    columns = (utterances, within, times.round(3), end_times.round(3), x, np.isin(offsets, misses), silences)
+    return list(map(Piece, texts, *(each.tolist() for each in columns), strict=True))
+
+
+def _stories(rows: ProgramRows, firsts: list[int], cuts: list[Place], judgement: Judgement | None) -> Iterator[Row]:
+    verdicts = (
+        dict.fromkeys(judgement.hits, "hit") | dict.fromkeys(judgement.false_alarms, "false-alarm") if judgement else {}
+    )
+    confidences = [None, *(boundary["confidence"] for boundary in rows.boundaries)]
+    for story, first, cut, confidence in zip(rows.stories, firsts, [(0, 0), *cuts], confidences, strict=True):
+        terms = [each["term"] for each in story["terms"][:TERMS_SHOWN]]
+        about = {"kind": story["kind"], "title": story["title"], "terms": terms}
+        yield about | {"piece": first, "confidence": confidence, "verdict": verdicts.get(cut)}
 
 
 def _judge(reference: Program, cuts: list[Place], utterances: int) -> Judgement:
@@ -123,7 +165,7 @@ def _offsets(document: Document, places: Sequence[Place]) -> Ints:
     return np.minimum(transcript.utterance_offsets[utterances] + within, len(transcript.text) - 1)
 
 
-def _curve(at: Floats, scores: Floats) -> dict[str, Any]:
+def _curve(at: Floats, scores: Floats, breaks: list[float]) -> dict[str, Any]:
     """Gap 0 is no candidate, so its score is left out."""
     shown = np.isfinite(scores) & (np.arange(len(scores)) > 0)
     at, scores = at[shown], scores[shown]
@@ -131,15 +173,16 @@ def _curve(at: Floats, scores: Floats) -> dict[str, Any]:
     if low >= 0 and 0.5 < high <= 1:  # probabilities
         low, high = 0, 1
     y = Scale(low, high if high > low else low + 1, CURVE_BOTTOM, CURVE_TOP)
-    return {"y": y, "curve": line(at, y(scores))}
+    ends = at.searchsorted(breaks, "right")
+    return {"y": y, "curves": list(map(line, np.split(at, ends), np.split(y(scores), ends), strict=True))}
 
 
-def _chain_bars(document: Document, chains: Chains, at: Floats, edges: Floats) -> list[ChainBar]:
+def _chain_bars(document: Document, chains: Chains, at: Floats, right_edge: float) -> list[ChainBar]:
     """The chains with the most repeats, each in the first lane that has room for it and its label."""
     terms, (first, last) = document.terms, chains
     rank = np.argsort(sort_by_term(terms.ids))
     repeats = rank[last] - rank[first] + 1
-    taken = np.zeros((LANES, int(edges[-1]) + 16), np.bool_)
+    taken = np.zeros((LANES, int(right_edge) + 16), np.bool_)
     found = []
     for chain in np.argsort(-repeats, kind="stable")[:CHAINS_TRIED].tolist():
         offset, left, right = terms.offsets[first[chain]], at[first[chain]], at[last[chain]]
@@ -148,7 +191,7 @@ def _chain_bars(document: Document, chains: Chains, at: Floats, edges: Floats) -
         room = taken[:, int(left) : int(max(right, left + label)) + 6]
         used = room.any(axis=1)
         if not used.all() and left + label < taken.shape[1]:
-            lane, story = int(used.argmin()), int(np.searchsorted(edges[1:-1], (left + right) / 2))
+            lane = int(used.argmin())
             room[lane] = True
-            found.append(ChainBar(term, int(repeats[chain]), left, round(max(2, right - left), 1), lane, story))
+            found.append(ChainBar(term, int(repeats[chain]), left, round(max(2, right - left), 1), lane))
     return found

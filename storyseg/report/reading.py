@@ -1,5 +1,6 @@
 """What the report reads of an output folder: light columns of every row, and whole rows of a few programs."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,10 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from storyseg.arrays import Floats
+from storyseg.output.selection import COLUMNS
 from storyseg.results import PROGRAM_TABLES, Results
 
 Row = dict[str, Any]
-LIGHT_COLUMNS = ["program_id", "series", "language", "aired_at", "duration_s", "stories", "confidence"]
+TERMS_SHOWN = 5  # the rest are for linking
 
 
 class ProgramRows(NamedTuple):
@@ -22,29 +24,39 @@ class ProgramRows(NamedTuple):
     boundaries: list[Row]
 
 
+class Stamp(NamedTuple):
+    """Changes when a file does."""
+
+    path: str
+    size: int
+    modified: int
+
+
 class StoryLengths(NamedTuple):
     seconds: Floats
     estimated: int  # how many of them have no times
     non_stories: int
 
 
-def program_list(results: Results) -> pa.Table:
-    tables = [part.read("programs", LIGHT_COLUMNS) for part in _parts(results)]
-    return pa.concat_tables(tables).combine_chunks()
+def program_list(parts: list[Part]) -> pa.Table:
+    tables = [part.read("programs", COLUMNS) for part in parts]
+    # Rows from before there were shows were fitted by their series.
+    tables = [each if "show" in each.column_names else each.append_column("show", each["series"]) for each in tables]
+    return pa.concat_tables(table.select(COLUMNS) for table in tables).combine_chunks()
 
 
-def read_programs(results: Results, program_ids: pa.Array) -> Iterator[ProgramRows]:
+def read_programs(parts: list[Part], program_ids: pa.Array) -> Iterator[ProgramRows]:
     """The rows of these programs, in the folder's order."""
-    for part in _parts(results):
+    for part in parts:
         if programs := part.rows_of("programs", program_ids):
             stories, boundaries = (part.rows_of(table, pa.array(list(programs))) for table in ("stories", "boundaries"))
             for program_id, (program,) in programs.items():
                 yield ProgramRows(program, stories[program_id], boundaries[program_id])
 
 
-def story_lengths(results: Results) -> StoryLengths:
+def story_lengths(parts: list[Part]) -> StoryLengths:
     lengths, estimated, non_stories = [], 0, 0
-    for part in _parts(results):
+    for part in parts:
         stories = part.read("stories", ["start_s", "end_s", "kind"])
         measured = pc.subtract(stories["end_s"], stories["start_s"])
         lengths.append(measured.drop_null().to_numpy())
@@ -57,7 +69,7 @@ def story_lengths(results: Results) -> StoryLengths:
     return StoryLengths(np.concatenate(lengths, dtype=np.float32), estimated, non_stories)
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """The files, one of each table, that hold the same programs. Each is read alone, which keeps memory flat."""
 
     files: dict[str, Any]
@@ -65,6 +77,13 @@ class _Part(NamedTuple):
     def read(self, table: str, columns: list[str]) -> pa.Table:
         with self.files[table].open() as stream:
             return pq.ParquetFile(stream).read(columns, use_threads=False)
+
+    def stamp(self, table: str) -> Stamp:
+        file = self.files[table]
+        with (
+            file.open() as stream
+        ):  # the size is that of the file as it is being read, which a run may since have replaced
+            return Stamp(file.path, stream.size(), file.filesystem.get_file_info(file.path).mtime_ns or time.time_ns())
 
     def rows_of(self, table: str, program_ids: pa.Array) -> dict[str, list[Row]]:
         """Decodes only the row groups that hold one of the programs."""
@@ -81,11 +100,11 @@ class _Part(NamedTuple):
         return rows
 
 
-def _parts(results: Results) -> list[_Part]:
-    parts: dict[str, _Part] = {}
+def parts_of(results: Results) -> list[Part]:
+    parts: dict[str, Part] = {}
     for table in PROGRAM_TABLES:
         for file in results.dataset(table).get_fragments():
-            parts.setdefault(file.path.rpartition("/")[2], _Part({})).files[table] = file
+            parts.setdefault(file.path.rpartition("/")[2], Part({})).files[table] = file
     return list(parts.values())
 
 

@@ -1,0 +1,88 @@
+// Reads the index that search_index.py writes. The two must split text and make keys alike.
+"use strict";
+const index = (() => {
+  const [BLANK, SPELLED, UNSPACED] = [1, 2, 3];
+  const bytes = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const decode = (Type, base64) => new Type((Uint8Array.fromBase64?.(base64) ?? bytes(base64)).buffer);
+  let folded, roles;
+
+  function load(name) {
+    return new Promise((resolve, reject) => {
+      const script = element("script", { src: `search/${name}.js` });
+      script.onload = () => resolve(script.content);
+      script.onerror = () => reject(new Error(`search/${name}.js is missing: reload the page, or make the report again`));
+      document.head.append(script);
+      script.remove(); // it still loads
+    });
+  }
+  const ready = load("alphabet").then((tables) => ([folded, roles] = [decode(Uint16Array, tables[0]), decode(Uint8Array, tables[1])]));
+
+  // A text's words, and its runs of characters in scripts without spaces: folded, and with each character's offset.
+  function runs(text) {
+    const found = [];
+    let run = null;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      const role = roles[code];
+      if (role === BLANK && run?.role === UNSPACED) continue;
+      if (role !== run?.role) run = role >= SPELLED ? found[found.push({ role, text: "", offsets: [] }) - 1] : null;
+      if (!run) continue;
+      run.text += String.fromCharCode(folded[code]);
+      run.offsets.push(at);
+    }
+    return found;
+  }
+  const stem = (word) => (word.length > 4 ? word.replace(/s$/, "") : word);
+
+  // The ranges of keys of which a story must hold one each.
+  function keyRanges({ role, text }) {
+    const codes = [...(role === SPELLED ? stem(text) : text)].map((character) => character.charCodeAt(0));
+    const pair = (first, second) => ((first * 40503) & 0xffff) * 0x10000 + second;
+    const only = (key) => [key, key];
+    if (role === SPELLED) return [only(codes.reduce((hash, code) => Math.imul(hash + code, 0x9e3779b1) >>> 0, 0))];
+    return codes.length > 1 ? codes.slice(1).map((code, at) => only(pair(codes[at], code))) : [[pair(codes[0], 0), pair(codes[0], 0xffff)]];
+  }
+
+  async function storiesWith({ name, shards }, [low, high]) {
+    const shard = await load(`${name}-k${Math.floor(((low >>> 16) * shards) / 0x10000)}`);
+    const [keys, starts, stories] = shard.map((base64) => decode(Uint32Array, base64));
+    const first = keys.findIndex((key) => key >= low);
+    return first < 0 ? [] : stories.subarray(starts[first], starts[keys.findLastIndex((key) => key <= high) + 1]);
+  }
+
+  async function candidates(segment, ranges) {
+    const lists = await Promise.all(ranges.map((range) => storiesWith(segment, range)));
+    let held = new Set(lists.sort((one, other) => one.length - other.length)[0]);
+    for (const list of lists.slice(1)) held = new Set(list.filter((story) => held.has(story)));
+    return Uint32Array.from(held).sort();
+  }
+
+  // Where each of the wanted runs lies in the text, as [start, end]; null unless all are there.
+  function spans(text, wanted) {
+    const own = runs(text);
+    const found = wanted.map((run) => own.flatMap(({ role, text: letters, offsets }) => {
+      if (role === SPELLED) return stem(letters) === stem(run.text) ? [[offsets[0], offsets.at(-1) + 1]] : [];
+      const at = letters.indexOf(run.text);
+      return at < 0 ? [] : [[offsets[at], offsets[at + run.text.length - 1] + 1]];
+    }));
+    return found.every((each) => each.length) ? found.flat().sort(([one], [other]) => one - other) : null;
+  }
+
+  async function* search(query, segments) {
+    await ready;
+    const wanted = runs(query);
+    for (const segment of wanted.length ? segments.filter(({ blocks }) => blocks) : []) {
+      const stories = await candidates(segment, wanted.flatMap(keyRanges));
+      for (const [number, within] of Map.groupBy(stories, (story) => Math.floor(story / segment.block_size))) {
+        const block = await load(`${segment.name}-s${number}`);
+        for (const at of within.map((story) => story % segment.block_size)) {
+          const [, id, aired] = block.programs.find(([end]) => at < end);
+          const marks = spans(block.text[at], wanted);
+          if (marks) yield { id, aired, marks, text: block.text[at], index: block.index[at], seconds: block.seconds[at] };
+        }
+      }
+    }
+  }
+
+  return { search };
+})();
