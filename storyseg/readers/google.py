@@ -9,7 +9,7 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
 from storyseg.readers.timed_lists import Entry, TimedList
 from storyseg.readers.timeline import by_start
-from storyseg.readers.times import Times, parse_seconds
+from storyseg.readers.times import Times, parse_seconds, parse_times
 from storyseg.readers.words import group_words, join, with_punctuation
 
 _NOT_LETTERS = re.compile(r"\W+")
@@ -31,7 +31,7 @@ def find_results(document: Any) -> list[Entry]:
             return find_results(inner)
         case {"transcript": {"results": inner}} | {"results": list(inner)}:
             return find_results(inner)
-        case {"results": dict(files)} if files and all(map(find_results, files.values())):
+        case {"results": dict(files)} if files and all(isinstance(f, dict) and find_results(f) for f in files.values()):
             if len(files) > 1:
                 raise UnusableInputError("a batch result for several recordings: have Google write a file for each")
             return find_results(*files.values())
@@ -51,7 +51,7 @@ def utterances(entries: list[Entry]) -> list[Utterance]:
     listed = TimedList("results", entries)
     transcripts, word_lists = listed.column("transcript"), [words or [] for words in listed.column("words")]
     words = TimedList("words", [word for words in word_lists for word in words])
-    texts = [(text or "").strip() for text in words.column("word")]
+    texts = list(map(str.strip, words.texts))
     ends = _times(words, "endtime", "endoffset")
     # A time of zero is left out.
     starts = [
@@ -89,20 +89,24 @@ def _channel(results: list[_Result]) -> list[Utterance]:
                 result.transcript = join([*(earlier.transcript for earlier in kept), result.transcript])
             kept = []
         kept.append(result)
-    found = []
+    # A result whose words are missing counts as one long word.
+    words, starts, ends, speakers, breaks = [], [], [], [], []
     for result in kept:
+        breaks.append(len(words))
         spoken = "".join(result.words)
-        if spoken and (
-            spoken == result.transcript.replace(" ", "") or _letters(spoken) >= 0.9 * _letters(result.transcript)
-        ):
-            grouped = group_words(
-                with_punctuation(result.words, result.transcript), result.starts, result.ends, result.speakers
-            )
-            grouped[-1].end = result.end if grouped[-1].end is None else grouped[-1].end
-            found += grouped
-        elif result.transcript:
-            found.append(Utterance(result.transcript, result.starts[0] if result.words else None, result.end))
-    return found
+        if spoken and spoken == result.transcript.replace(" ", ""):
+            words += result.words
+        elif spoken and _letters(spoken) >= 0.9 * _letters(result.transcript):
+            words += with_punctuation(result.words, result.transcript)
+        else:
+            words.append(result.transcript)
+            result.starts, result.ends, result.speakers = result.starts[:1] or [None], [result.end], [None]
+        starts += result.starts
+        ends += result.ends
+        speakers += result.speakers
+        if ends[-1] is None:
+            ends[-1] = result.end
+    return group_words(words, starts, ends, speakers, breaks=breaks)
 
 
 def _repeats(result: _Result, before: list[_Result]) -> bool:
@@ -123,8 +127,8 @@ def _letters(*texts: str) -> int:
 def _times(listed: TimedList, *names: str) -> Times:
     written = listed.column(listed.first_of(names))
     try:
-        return [time and float(time.removesuffix("s")) for time in written]
-    except AttributeError, ValueError:  # as a client library holds them
+        return parse_times([time and time.removesuffix("s") for time in written])
+    except AttributeError:  # as a client library holds them
         return [
             round(float(time.get("seconds", 0)) + float(time.get("nanos", 0)) / 1e9, 6)
             if isinstance(time, dict)

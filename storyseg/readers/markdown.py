@@ -3,7 +3,7 @@
 import re
 
 _SIGNS = re.compile(
-    r"^(?:#{1,6} |(?:[-*] )?\*\*\S[^*\n]*\*\*|\|? ?:?---|(?:[-*] )?\[[\d:]+\]\(|[-*] [\[`]\d+:\d\d)", re.MULTILINE
+    r"^(?:#{1,6} |.{0,30}?\*\*\S[^*\n]*\*\*|\|? ?:?---|(?:[-*] )?\[[\d:]+\]\(|[-*] [\[`]\d+:\d\d)", re.MULTILINE
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ -].*\n)+?---\n")
 # A heading is an editor's and not speech, unless it holds a time.

@@ -78,11 +78,16 @@ def remove_markup(utterances: Sequence[Utterance], text: str) -> bool:
 
 
 def tidy(text: str) -> str:
+    """Single spaces, and no blank lines."""
+    if "\n" not in text:
+        return " ".join(text.split())
     return "\n".join([" ".join(words) for line in text.split("\n") if (words := line.split())])
 
 
 def find_leftover(text: str, *, markup: bool) -> tuple[str, str] | None:
     """What the text is full of and a line that shows it, if it was not read as the format that it is in."""
+    if not (":" in text or "<" in text or ">" in text or "{" in text or "=" in text or "\t" in text or "|" in text):
+        return None
     fewest = max(3, len(text) // _CHARACTERS_A_MARK)
     kinds = [("time stamps", _STAMP, ":\t>|"), ("markup", _LEFT_MARKUP, ":<{=")]
     for kind, pattern, signs in kinds[: 1 + markup]:

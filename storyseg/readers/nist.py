@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import groupby, zip_longest
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -9,6 +10,8 @@ from storyseg.readers.source_file import SourceFile
 from storyseg.readers.timeline import by_start, in_time_order
 from storyseg.readers.times import parse_seconds, parse_times
 from storyseg.readers.words import ends_after, group_words, join
+
+type _Row = tuple[int, list[str]]  # its line and its fields
 
 _NOT_WORDS = {"@", "<s>", "</s>", "<sil>", "<eps>", "<epsilon>", "!sil", "ignore_time_segment_in_scoring"}
 _ALTERNATIVES = re.compile(r"\{\s([^{}/]*)/[^{}]*\}")
@@ -27,17 +30,12 @@ def reader_for(head: str) -> Callable[[str, SourceFile], Iterator[Program]] | No
 
 
 def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
-    channels: dict[tuple[str, str], list[tuple[int, list[str]]]] = {}
-    in_later_alternative = False
-    for row in _rows(text):
-        number, fields = row
-        if len(fields) < 5:
-            file.check_not_cut_off(number, "its last row is incomplete")
-            file.reject_line(number, "not a CTM row: expected RECORDING CHANNEL START DURATION WORD")
-        elif fields[4][0] == "<" and fields[4].upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
-            in_later_alternative = fields[4].upper() == "<ALT>"
-        elif not in_later_alternative:
-            channels.setdefault((fields[0], fields[1]), []).append(row)
+    rows = _rows(text)
+    if "<ALT" in text or "<alt" in text or min((len(fields) for _, fields in rows), default=0) < 5:
+        rows = list(_ctm_words(rows, file))
+    channels: dict[tuple[str, str], list[_Row]] = {}
+    for key, run in groupby(rows, lambda row: row[1][:2]):
+        channels.setdefault((key[0], key[1]), []).extend(run)
     recordings: dict[str, dict[str, list[Utterance]]] = {}
     for (recording, channel), rows in channels.items():
         recordings.setdefault(recording, {})[channel] = _ctm_utterances(rows, file)
@@ -51,16 +49,29 @@ def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
         )
 
 
-def _ctm_utterances(rows: list[tuple[int, list[str]]], file: SourceFile) -> list[Utterance]:
-    words = [fields[4] if fields[4].isalnum() else _spelling(fields[4]) for _, fields in rows]
+def _ctm_words(rows: list[_Row], file: SourceFile) -> Iterator[_Row]:
+    in_later_alternative = False
+    for number, fields in rows:
+        if len(fields) < 5:
+            file.check_not_cut_off(number, "its last row is incomplete")
+            file.reject_line(number, "not a CTM row: expected RECORDING CHANNEL START DURATION WORD")
+        elif fields[4].upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
+            in_later_alternative = fields[4].upper() == "<ALT>"
+        elif not in_later_alternative:
+            yield number, fields
+
+
+def _ctm_utterances(rows: list[_Row], file: SourceFile) -> list[Utterance]:
+    _, _, starts, lengths, written, *more = zip_longest(*[fields for _, fields in rows])
+    words = [word if word.isalnum() else _spelling(word) for word in written]
 
     def reject(index: int, error: UnusableInputError) -> None:
         file.reject_line(rows[index][0], error)
         words[index] = ""
 
-    starts, lengths = (parse_times([fields[column] for _, fields in rows], reject) for column in (2, 3))
-    speakers = [fields[7] if len(fields) > 7 and fields[7] not in ("null", "NA") else None for _, fields in rows]
-    return group_words(words, starts, ends_after(starts, lengths), speakers)
+    times = parse_times(starts, reject)
+    speakers = [None if speaker in ("null", "NA") else speaker for speaker in more[2]] if len(more) > 2 else ()
+    return group_words(words, times, ends_after(times, parse_times(lengths, reject)), speakers)
 
 
 def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
@@ -86,9 +97,11 @@ def read_stm(text: str, file: SourceFile) -> Iterator[Program]:
         yield file.program(in_order(utterances), recording, alone=len(recordings) == 1)
 
 
-def _rows(text: str) -> list[tuple[int, list[str]]]:
+def _rows(text: str) -> list[_Row]:
     rows = enumerate(map(str.split, text.split("\n")), 1)
-    return [row for row in rows if row[1] and not (row[1][0][0] in ";#" and row[1][0].startswith((";;", "#")))]
+    if ";;" in text or "#" in text:
+        return [row for row in rows if row[1] and not row[1][0].startswith((";;", "#"))]
+    return [row for row in rows if row[1]]
 
 
 def _spelling(word: str) -> str:

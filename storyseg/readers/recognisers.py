@@ -23,7 +23,7 @@ _UNTIMED_LISTS = ("segments", "transcription", "chunks", "sentences", "utterance
 
 def utterances(document: Any, options: ReadOptions) -> list[Utterance]:
     found = timed_lists.find(document)
-    whole = document.get("text") if isinstance(document, dict) else None
+    whole = document.get("text", document.get("transcript")) if isinstance(document, dict) else None
     whole = whole if isinstance(whole, str) else ""
     if found is None or (found.name not in _UNTIMED_LISTS and 4 * found.letters < len(whole) - 20 * whole.count("<|")):
         return _untimed(document)
@@ -34,7 +34,7 @@ def utterances(document: Any, options: ReadOptions) -> list[Utterance]:
         shown = map(captions.Caption, map(tidy, texts), starts, ends, strict=True)
         return captions.to_utterances([caption for caption in shown if caption.text])
     are_words = _are_words(found)
-    spaced = are_words and ("spaced" in found.fields or any(text[:1] in " ▁" and text.strip() for text in texts[:200]))
+    spaced = are_words and ("spaced" in found.fields or any(text[:1] in " ▁" and text.strip() for text in texts[:100]))
     texts = _words(found, whole, spaced) if are_words else _sentences(found)
     own_channels = found.column(name) if (name := found.first_of(CHANNEL)) else found.channels
     channels = dict.fromkeys(map(str, own_channels) if name else own_channels)
@@ -93,7 +93,7 @@ def _words(found: TimedList, whole: str, spaced: bool) -> list[str]:
     """Tokens may be parts of words. One that starts a word then has a space before it."""
     if spaced:
         return [text.replace("▁", " ") for text in found.texts]
-    words = [text.strip() for text in found.texts]
+    words = list(map(str.strip, found.texts))
     if "punctuation" in found.fields:
         return [word + (mark or "").strip() for word, mark in zip(words, found.column("punctuation"), strict=True)]
     if _CLOSING_MARKS.isdisjoint(words):
@@ -165,7 +165,7 @@ def _speakers(found: TimedList, starts: Times, document: Any) -> list[str | None
             speaker.get("name") or speaker.get("id") if isinstance(speaker, dict) else None for speaker in written
         ]
     names = {speaker: name_from(speaker) for speaker in set(written)}
-    return [names[speaker] for speaker in written]
+    return list(map(names.get, written))
 
 
 def _speakers_by_start(document: Any) -> dict[float | None, Any]:

@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 
 from storyseg.errors import UnusableInputError
-from storyseg.program import Program
+from storyseg.program import Program, Utterance
 from storyseg.readers import fields
 from storyseg.readers.options import ReadOptions
-from storyseg.readers.times import in_seconds, parse_times
+from storyseg.readers.times import parse_seconds, to_seconds
 
 _Name = str | int | float | None
 
@@ -47,15 +47,18 @@ def record_from(value: object) -> Record:
 
 def to_program(record: Record, options: ReadOptions, line: int | None) -> Program:
     """Utterances keep their order and number, since boundaries refer to them."""
-    written = record.utterances
-    utterances = in_seconds(
-        [utterance.text or "" for utterance in written],
-        parse_times([utterance.start for utterance in written]),
-        parse_times([utterance.end for utterance in written]),
-        [None if utterance.speaker is None else name_from(utterance.speaker) for utterance in written],
-        options.time_unit,
-    )
-    fields.check_nesting(record.metadata)
+    utterances = [
+        Utterance(
+            utterance.text or "",
+            parse_seconds(utterance.start) if isinstance(utterance.start, str) else utterance.start,
+            parse_seconds(utterance.end) if isinstance(utterance.end, str) else utterance.end,
+            None if utterance.speaker is None else name_from(utterance.speaker),
+        )
+        for utterance in record.utterances
+    ]
+    to_seconds(utterances, options.time_unit)
+    if record.metadata is not None:
+        fields.check_nesting(record.metadata)
     program = Program(
         program_id=fields.check_id(str(record.program_id)),
         utterances=utterances,

@@ -51,12 +51,15 @@ def take_speakers(utterances: Sequence[Utterance], text: str, *, names: bool) ->
     A captioner's occasional "NAME:" stays. `text` is all the utterances' text. True if any were taken.
     """
     prefixes: list[re.Match[str] | None] = []
-    signs = (
-        ("peaker", "PEAKER", "spk", "SPK")
-        if text.isascii()
-        else ("peaker", "PEAKER", "spk", "SPK", "言人", "话人", "話人")
-    )
-    if any(sign in text for sign in signs):
+    if (
+        "peaker" in text
+        or "PEAKER" in text
+        or "spk" in text
+        or "SPK" in text
+        or "言人" in text
+        or "话人" in text
+        or "話人" in text
+    ):
         prefixes = [_LABELLED.match(utterance.text) for utterance in utterances]
     if names and not any(prefixes) and text.count(":") + text.count("：") >= max(2, len(utterances) / 5):
         prefixes = _name_prefixes(utterances)

@@ -40,8 +40,8 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
     if not any(timing for _, timing in timings):
         raise UnusableInputError("no caption found: expected lines such as 00:00:01,000 --> 00:00:04,000")
     opening = [line.strip() for line in lines[: timings[0][0]] if line.strip()]
-    numbered = bool(opening) and opening[-1].isdigit()
-    if not webvtt and len(opening) > numbered and (numbered or file.extension == "srt"):
+    numbered = bool(opening) and opening[-1].isdecimal()
+    if not webvtt and len(opening) > numbered and (file.extension == "srt" or (numbered and int(opening[-1][:9]) > 1)):
         file.reject_line(1, "the text before the first caption was left out", file.source)
     _check_ending(lines, timings, numbered)
     unpadded = _milliseconds_are_unpadded([timing for _, timing in timings if timing])

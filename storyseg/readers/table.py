@@ -13,7 +13,7 @@ from storyseg.readers.broadcasts import Broadcast, find_broadcasts
 from storyseg.readers.record import name_from, record_from, to_program, whole_numbers
 from storyseg.readers.source_file import SourceFile
 from storyseg.readers.timeline import in_time_order
-from storyseg.readers.times import in_seconds, parse_times
+from storyseg.readers.times import parse_times, to_seconds
 from storyseg.readers.words import ends_after, group_words
 
 _PROGRAM_FIELDS = ("language", "series", "aired_at", "metadata")
@@ -139,7 +139,8 @@ def _utterances(
     if any(":" in str(time) or ";" in str(time) or str(time).endswith(("s", "S")) for time in written[:3]):
         unit = "s"
     texts = [text if isinstance(text, str) else _text(text) for text in group["text"]]
-    return in_seconds(texts, starts, ends, list(map(name_from, group.get("speaker", blank))), unit)
+    speakers = map(name_from, group.get("speaker", blank))
+    return to_seconds(list(map(Utterance, texts, starts, ends, speakers, strict=True)), unit)
 
 
 def without_digit_groups(cells: list[Any]) -> list[Any]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -50,8 +51,9 @@ TIMES: tuple[tuple[str, str, str, float | None], ...] = (
 )
 SPEAKER = ("speaker", "speakerlabel", "speakername", "speakerid", "spk", "rl")
 CHANNEL = ("channellabel", "channelid", "channel")
-# Parts of an entry that hold more of its fields. Of a list, the first is the best.
-_INNER = ("offsets", "timestamps", "alternatives", "nbest", "instances", "json1best", "cn", "st", "attrs")
+# Parts of an entry that hold more of its fields: lists whose first item is the best, and objects.
+_CHOICES = ("alternatives", "nbest", "instances")
+_PARTS = ("offsets", "timestamps", "json1best", "cn", "st", "attrs", "additions", "result")
 _NOT_THE_SPEECH = re.compile(r"translat.*|partial.*|.*entities|ocr|comments|speakerlabels|phones|phonemes")
 _TURNS = ("utterances", "paragraphs", "monologues", "speakers")  # these may last minutes, so their words are better
 _PREFERRED = ("segments", "transcription", "chunks", "sentenceinfo", "stampsents", "sentences", "items")
@@ -88,16 +90,18 @@ class TimedList:
             }
             for key in sorted(keys, key=lambda key: key != "offsets"):
                 found.setdefault(plain(key), (layer, key))
-                is_inner = plain(key) in _INNER and not (key == "timestamps" and isinstance(layer[0].get(key), list))
-                if is_inner and len(layers) < _DEPTH:
-                    layers.append([_first(entry.get(key)) for entry in layer])
+                if len(layers) < _DEPTH and (plain(key) in _CHOICES or plain(key) in _PARTS):
+                    layers.append(_inner([entry.get(key) for entry in layer], plain(key) in _CHOICES))
         return found
 
     def column(self, name: str | None) -> list[Any]:
         if name not in self.fields:
             return [None] * len(self.entries)
         layer, key = self.fields[name]
-        return [entry.get(key) for entry in layer]
+        try:
+            return list(map(itemgetter(key), layer))
+        except KeyError:
+            return [entry.get(key) for entry in layer]
 
     def first_of(self, names: tuple[str, ...]) -> str | None:
         return next((name for name in names if name in self.fields), None)
@@ -113,7 +117,8 @@ class TimedList:
 
     @cached_property
     def texts(self) -> list[str]:
-        return [value if type(value) is str else _text(value) for value in self.column(self.text_field)]
+        values = self.column(self.text_field)
+        return values if set(map(type, values)) == {str} else list(map(_text, values))
 
     @cached_property
     def time_fields(self) -> tuple[str, str, str, float | None] | None:
@@ -128,15 +133,14 @@ class TimedList:
     @cached_property
     def letters(self) -> int:
         text = "".join(self.texts)
-        return len(text) - sum(map(text.count, " ,.，。"))
+        return len(text) - sum(text.count(mark) for mark in " ,.，。" if mark in text)
 
 
-def _first(value: Any) -> Entry:
-    if type(value) is list:
-        value = value[0] if value else None
-    elif type(value) is str:
-        value = _embedded(value)
-    return value if type(value) is dict else {}
+def _inner(values: list[Any], are_choices: bool) -> list[Entry]:
+    if are_choices:
+        return [value[0] if type(value) is list and value and type(value[0]) is dict else {} for value in values]
+    values = [_embedded(value) if type(value) is str else value for value in values]
+    return [value if type(value) is dict else {} for value in values]
 
 
 def _embedded(text: str) -> Any:
@@ -183,7 +187,7 @@ def _search(places: list[tuple[Any, Any, Any]], name: str, depth: int) -> Iterat
     for value, speaker, channel in places:
         value = _embedded(value) if isinstance(value, str) else value
         entries = [value] if isinstance(value, dict) else [each for each in value or () if type(each) is dict]
-        entries = entries[:1] if name in ("alternatives", "nbest") else entries
+        entries = entries[:1] if name in _CHOICES else entries
         found.entries += entries
         found.speakers += [speaker] * len(entries)
         found.channels += range(len(entries)) if name == "channels" else [channel] * len(entries)

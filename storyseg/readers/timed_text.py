@@ -32,7 +32,8 @@ _STAMP = re.compile(
 )
 _NUMBERS = re.compile(
     rf"(?P<before>)(?P<open>[\[(])? ?(?P<date>)(?P<start>{_NUMBER})"
-    rf"(?:{_UNTIL}(?P<end>{_NUMBER})|(?=\]))(?: ?[\])]|(?=[\s:,|]|$))(?P<after>.*)"
+    rf"(?:{_UNTIL}(?P<end>{_NUMBER})|(?<=\.\d)(?=\])|(?<=\.\d\d)(?=\])|(?<=\.\d\d\d)(?=\]))"
+    r"(?: ?[\])]|(?=[\s,|]|:\D|$))(?P<after>.*)"
 )
 _MAY_BE_TIMED = re.compile(r"\d(?:[:;]\d|s\b)")
 _INSIDE_A_LINE = re.compile(rf"(?<=\S)\s*(?=[\[(#](?:{_CLOCK})(?:{_UNTIL}(?:{_CLOCK})|-\d)?[\])#])")
@@ -71,8 +72,7 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
 
 
 def _stamp(line: str) -> _Stamp | None:
-    match = _STAMP.match(line) if _MAY_BE_TIMED.search(line, 0, 80) else None
-    if not (match := match or _NUMBERS.match(line)):
+    if not (match := _NUMBERS.match(line) or (_MAY_BE_TIMED.search(line, 0, 80) and _STAMP.match(line))):
         return None
     before, bracket, date, start, end, after = match.groups()
     speaker = before.strip(_SEPARATORS + "[]【】") if before else None
@@ -106,7 +106,13 @@ def _find_stamps(lines: list[str]) -> dict[int, _Stamp]:
     if not stamps:
         return {}
     layout, count = Counter(stamp.layout for stamp in stamps.values()).most_common(1)[0]
-    stamps = {index: stamp for index, stamp in stamps.items() if stamp.layout in (layout, "sure")}
+    usual = next(stamp for stamp in stamps.values() if stamp.layout == layout)
+    stamps = {
+        index: stamp
+        for index, stamp in stamps.items()
+        if stamp.layout in (layout, "sure")
+        or (stamp.speaker and usual.speaker and bool(stamp.text) == bool(usual.text))
+    }
     first = min(stamps)
     starts = [start or 0 for start in parse_times([stamp.start for stamp in stamps.values()], lambda *_: None)]
     rises = sum(earlier <= later for earlier, later in pairwise(starts)) >= 0.7 * (len(starts) - 1)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
@@ -14,8 +15,8 @@ _SLACK = 20.0  # seconds that an utterance may last beyond four times its speaki
 
 
 def is_in_order(starts: Sequence[float | None]) -> bool:
-    known = [start for start in starts if start is not None] if None in starts else starts
-    return not known or (known == sorted(known) and 0 <= known[0] < known[-1] <= limits.SECONDS)  # type: ignore[type-var, operator]
+    known: list[Any] = [start for start in starts if start is not None]
+    return not known or (known == sorted(known) and 0 <= known[0] < known[-1] <= limits.SECONDS)
 
 
 def in_time_order[U: Utterance](utterances: list[U]) -> list[U]:
@@ -56,7 +57,7 @@ def find_restarts(utterances: Sequence[Utterance]) -> list[int]:
     all_alike = len({start for start, _, _ in spans}) == 1
     edges = [0]
     for place in range(1, len(spans)):
-        (start, _, index), (before, before_end, before_index) = spans[place], spans[place - 1]
+        (start, end, index), (before, before_end, before_index) = spans[place], spans[place - 1]
         if (
             start > before
             or start >= max(before, before_end) / 2
@@ -64,7 +65,10 @@ def find_restarts(utterances: Sequence[Utterance]) -> list[int]:
         ):
             continue
         after_a_spike = place - 2 >= edges[-1] and start > spans[place - 2][0]
-        resumes = place + 1 < len(spans) and spans[place + 1][0] >= max(before, before_end)
+        if place + 1 < len(spans):
+            resumes = spans[place + 1][0] >= max(before, before_end) and start < before
+        else:
+            resumes = start < before and end > before_end and end - start > 4 * speaking_time(utterances[index].text)
         if not (
             after_a_spike or resumes or (start == before and utterances[index].text == utterances[before_index].text)
         ):
@@ -112,7 +116,7 @@ def _longest_rise(starts: list[float]) -> list[int]:
 def _forget_wild_starts(utterances: Sequence[Utterance]) -> None:
     """A few utterances that break the order were either misplaced, and fit a gap elsewhere, or mistimed."""
     spans = _spans(utterances)
-    sound = [span for span in spans if span[0] <= span[1]]
+    sound = [span for span in spans if span[0] <= span[1] and (span[0] or span is spans[0])]  # 0 is the usual wild time
     steady = [sound[place] for place in _longest_rise([start for start, _, _ in sound])]
     if len(steady) < 2 or len(spans) - len(steady) > max(3, len(spans) / 5):
         return

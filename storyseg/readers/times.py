@@ -5,11 +5,14 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import msgspec
+
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
 
 type Times = list[float | None]
 
+_NUMBERS = list[float | None]
 _CLOCK = re.compile(r"(-)?(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _TIMECODE = re.compile(r"(\d+)[:;](\d\d?)[:;](\d\d?)[:;](\d{1,3})")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
@@ -23,8 +26,8 @@ def parse_seconds(value: object, frame_rate: float = 25) -> float | None:
     """Read 75.5, "75,5", "75.5s", "1:15.5", "00:01:15,500", "00:01:15:12" or "PT1M15.5S". A blank or NaN is None."""
     if value is None:
         return None
-    if isinstance(value, str) and (clock := ":" in value and _CLOCK.fullmatch(value)):
-        return _clock_seconds(clock)
+    if isinstance(value, str) and ":" in value:
+        return _parse_written_time(value.strip(), frame_rate)
     try:
         seconds = value if isinstance(value, float) else float(str(value).removesuffix("s"))
     except ValueError:
@@ -32,17 +35,13 @@ def parse_seconds(value: object, frame_rate: float = 25) -> float | None:
     return seconds if seconds == seconds else None
 
 
-def _clock_seconds(clock: re.Match[str]) -> float:
-    sign, days, hours, minutes, seconds = clock.groups(0)
-    whole = float(days) * 86_400 + float(hours) * 3600 + float(minutes) * 60
-    return round(whole + float(str(seconds).replace(",", ".")), 6) * (-1 if sign else 1)
-
-
 def _parse_written_time(value: str, frame_rate: float) -> float | None:
+    if clock := _CLOCK.fullmatch(value):
+        sign, days, hours, minutes, seconds = clock.groups("0")
+        whole = float(days) * 86_400 + float(hours) * 3600 + float(minutes) * 60
+        return round(whole + float(seconds.replace(",", ".")), 6) * (-1 if sign == "-" else 1)
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
-    if clock := _CLOCK.fullmatch(value):
-        return _clock_seconds(clock)
     if parts := _TIMECODE.fullmatch(value) or _DURATION.fullmatch(value):
         hours, minutes, seconds, *frames = map(float, parts.groups("0"))
         return round(hours * 3600 + minutes * 60 + seconds + sum(frames) / frame_rate, 3)
@@ -54,8 +53,8 @@ def _parse_written_time(value: str, frame_rate: float) -> float | None:
 def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputError], None] | None = None) -> Times:
     """All the times of a program, which together show a timecode's frame rate and first hour."""
     try:
-        times: Times = [None if cell is None else float(cell) for cell in cells]
-    except TypeError, ValueError, OverflowError:
+        times: Times = msgspec.convert(cells, _NUMBERS, strict=False)
+    except msgspec.ValidationError:
         pass
     else:
         total = sum(filter(None, times))
@@ -91,23 +90,28 @@ def speaking_time(text: str) -> float:
 
 
 def seconds_per_unit(texts: Sequence[str], starts: Times, ends: Times, unit: str | None) -> float:
-    """For the unit that is named or, failing that, the one that the speaking rate shows."""
+    return 0.001 if _in_milliseconds(lambda n: Utterance(texts[n], starts[n], ends[n]), len(texts), unit) else 1
+
+
+def _in_milliseconds(utterance_at: Callable[[int], Utterance], count: int, unit: str | None) -> bool:
+    """By the unit that is named or, failing that, by the speaking rate."""
     if unit is not None:
-        return 0.001 if unit == "ms" else 1
+        return unit == "ms"
     spans = []
-    for index in range(0, len(texts), len(texts) // 15 + 1):
-        start, end = starts[index], ends[index]
-        if end is None and index + 1 < len(texts):
-            end = starts[index + 1]
-        if start is not None and end is not None and end > start and texts[index]:
-            spans.append((end - start, texts[index]))
+    for index in range(0, count, count // 15 + 1):
+        utterance = utterance_at(index)
+        start, end = utterance.start, utterance.end
+        if start is not None and end is None and index + 1 < count:
+            end = utterance_at(index + 1).start
+        if start is not None and end is not None and end > start and utterance.text:
+            spans.append((end - start, utterance.text))
     middle = (len(spans) - 1) // 2
     if not spans or sorted(spans)[middle][0] < 100:
-        return 1
+        return False
     slowness = sorted(length / speaking_time(text) for length, text in spans)[middle]
     if 50 <= slowness <= 200:
         raise UnusableInputError("the times fit neither seconds nor milliseconds: say which with --time-unit")
-    return 1 if slowness < 50 else 0.001
+    return slowness > 200
 
 
 def scaled(times: Times, seconds: float) -> Times:
@@ -116,8 +120,9 @@ def scaled(times: Times, seconds: float) -> Times:
     return times if per_second == 1 else [time and time / per_second for time in times]
 
 
-def in_seconds(
-    texts: Sequence[str], starts: Times, ends: Times, speakers: Sequence[str | None], unit: str | None
-) -> list[Utterance]:
-    seconds = seconds_per_unit(texts, starts, ends, unit)
-    return list(map(Utterance, texts, scaled(starts, seconds), scaled(ends, seconds), speakers, strict=True))
+def to_seconds(utterances: list[Utterance], unit: str | None) -> list[Utterance]:
+    """Convert the times in place."""
+    if _in_milliseconds(utterances.__getitem__, len(utterances), unit):
+        for utterance in utterances:
+            utterance.start, utterance.end = scaled([utterance.start, utterance.end], 0.001)
+    return utterances

@@ -18,6 +18,7 @@ _ROOT = re.compile(r"<(?:\w+:)?tt[\s>]|<!DOCTYPE\s+(?:\w+:)?tt\b")
 _NAMESPACE = re.compile(r".*/(?:ttml|ttaf1)")
 _OFFSET = re.compile(r"(\d+(?:\.\d+)?)(h|m|s|ms|f|t)")
 _CLOCK = re.compile(r"(\d+):(\d\d):(\d\d)(?:(\.\d+)|[:;](\d+)(?:\.(\d+))?)?")
+_USUAL_CLOCK = re.compile(r"(\d\d):(\d\d):(\d\d\.\d+)")
 _UNSPOKEN = ("head", "metadata", "image", "data", "desc", "title", "set", "animate", "region", "audio")
 _TIMING = frozenset(("begin", "end", "dur"))
 
@@ -64,6 +65,8 @@ class _Clock:
         self.is_absolute = self._is_timecode and stated.get("markerMode") == "discontinuous"
 
     def seconds(self, written: str) -> float | None:
+        if clock := _USUAL_CLOCK.fullmatch(written):
+            return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
         if not (clock := _CLOCK.fullmatch(written := written.strip())):
             offset = _OFFSET.fullmatch(written)
             return float(offset[1]) * self._units[offset[2]] if offset else parse_seconds(written)

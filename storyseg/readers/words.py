@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count, pairwise, repeat
+from itertools import pairwise, repeat
 
 from storyseg.program import Utterance
 from storyseg.readers.timeline import in_time_order, is_in_order
@@ -48,59 +48,89 @@ def with_punctuation(words: list[str], transcript: str) -> list[str]:
 
 
 def group_words(
-    texts: Sequence[str], starts: Times, ends: Times, speakers: Sequence[str | None] = (), *, spaced: bool = False
+    texts: Sequence[str],
+    starts: Times,
+    ends: Times,
+    speakers: Sequence[str | None] = (),
+    *,
+    spaced: bool = False,
+    breaks: Iterable[int] = (),
 ) -> list[Utterance]:
-    """End an utterance at a pause, a sentence's end or a change of speaker. Untimed words join their neighbours.
+    """End an utterance at a pause, a sentence's end, a change of speaker and before each of `breaks`.
 
-    `spaced` says that the words carry the spaces that belong between them. They come as columns, since an object
-    for each word would double the time to read them.
+    Untimed words join their neighbours. `spaced` says that the words carry the spaces that belong between them.
     """
+    import numpy as np  # a loop over the words took twice as long
+
     if not is_in_order(starts):
         words = in_time_order(list(map(Utterance, texts, starts, ends, speakers or repeat(None), strict=False)))
         texts, speakers = [word.text for word in words], [word.speaker for word in words]
         starts, ends = [word.start for word in words], [word.end for word in words]
-    utterances: list[Utterance] = []
-    firsts = []
-    opened = closed = voice = None
-    previous = ""
-    for index, text, start, end, speaker in zip(count(), texts, starts, ends, speakers or repeat(None)):
-        if not text or text == " ":
-            continue
-        if (
-            not previous
-            or (
-                start is not None
-                and opened is not None
-                and closed is not None
-                and (
-                    start - closed >= _PAUSE
-                    or (closed - opened >= _LONG and (start - closed >= _BREATH or closed - opened >= 2 * _LONG))
-                )
-            )
-            or (
-                ((speaker and voice and speaker != voice) or (previous[-1] in _LAST_MARKS and _ends_sentence(previous)))
-                and (start is not None or any(map(str.isalnum, text)))
-            )
-        ):
-            if previous:
-                utterances.append(Utterance("", opened, closed, voice))
-            firsts.append(index)
-            opened = closed = voice = None
-        previous = text
-        voice = voice or speaker
-        if opened is None:
-            opened = start
-        if end is None:
-            end = start
-        if end is not None and (closed is None or end > closed):
-            closed = end
-    if previous:
-        utterances.append(Utterance("", opened, closed, voice))
-    joined = "".join if spaced else join
-    for utterance, (first, last) in zip(utterances, pairwise([*firsts, len(texts)]), strict=True):
-        utterance.text = joined(filter(None, texts[first:last])).strip()
-        utterance.end = utterance.end and round(utterance.end, 6)
-    return utterances
+    start, end = np.array(starts, float), np.array(ends, float)  # None becomes NaN
+    opens = np.zeros(len(texts) + 1, bool)
+    opens[list(breaks)] = True
+    if "" in texts or " " in texts:
+        kept = [index for index, text in enumerate(texts) if text and (spaced or text != " ")]
+        texts, speakers = [texts[index] for index in kept], speakers and [speakers[index] for index in kept]
+        start, end, opens = start[kept], end[kept], np.diff(opens.cumsum()[[*kept, -1]], prepend=0) > 0
+    if not texts:
+        return []
+    end = np.fmax(start, end)
+    timed = np.flatnonzero(end == end)
+    pauses = np.zeros(len(texts))
+    pauses[timed[1:]] = start[timed[1:]] - end[timed[:-1]]
+    opens[:-1] |= pauses >= _PAUSE
+    opens[[0, -1]] = True
+    voices = _voices(speakers)
+    turns = [index for index, (a, b) in enumerate(pairwise(voices), 1) if a != b] if len(set(voices)) > 1 else []
+    for index in (*turns, *_sentence_starts(texts)):
+        opens[index] |= start[index] == start[index] or any(map(str.isalnum, texts[index]))
+    edges = np.flatnonzero(opens)
+    for place in np.flatnonzero(np.fmax.reduceat(end, edges[:-1]) - np.fmin.reduceat(start, edges[:-1]) > _LONG):
+        part = slice(edges[place], edges[place + 1])
+        opens[part][_breaths(start[part].tolist(), end[part].tolist())] = True
+    edges = np.flatnonzero(opens)
+    firsts, lasts = np.fmin.reduceat(start, edges[:-1]), np.fmax.reduceat(end, edges[:-1]).round(6)
+    parts = list(pairwise(edges.tolist()))
+    joiner = "" if spaced or _ALL_CHINESE.fullmatch(whole := "".join(texts)) else " " if whole.isascii() else None
+    joined = join if joiner is None else joiner.join
+    return [
+        Utterance(
+            joined(texts[a:b]).strip(),
+            first if first == first else None,
+            last if last == last else None,
+            voices[a] if voices else None,
+        )
+        for (a, b), first, last in zip(parts, firsts.tolist(), lasts.tolist(), strict=True)
+    ]
+
+
+def _voices(speakers: Sequence[str | None]) -> Sequence[str | None]:
+    """A word without a speaker has that of the word before."""
+    voice = next(filter(None, speakers), None)
+    if voice is None or None not in speakers:
+        return speakers if voice else ()
+    return [voice := speaker or voice for speaker in speakers]
+
+
+def _sentence_starts(texts: Sequence[str]) -> list[int]:
+    whole = "".join(texts)
+    if not any(mark in whole for mark in "。！？!?."):
+        return []
+    return [index for index, text in enumerate(texts[:-1], 1) if text[-1] in _LAST_MARKS and _ends_sentence(text)]
+
+
+def _breaths(starts: list[float], ends: list[float]) -> list[int]:
+    """Where to divide a long stretch of words."""
+    places = []
+    opened, closed = starts[0], ends[0]
+    for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        if index and start == start and closed - opened >= (_LONG if start - closed >= _BREATH else 2 * _LONG):
+            places.append(index)
+            opened, closed = start, end
+        opened = opened if opened == opened else start
+        closed = end if end > closed or closed != closed else closed
+    return places
 
 
 def _ends_sentence(word: str) -> bool:

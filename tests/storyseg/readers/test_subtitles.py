@@ -159,3 +159,42 @@ def test_two_recordings_in_a_file_are_not_shuffled_together(reading):
     rows = [(3 * n + shift, 3 * n + 3 + shift, f"line {n} {shift}") for shift in (0, 1) for n in range(30)]
     refusal = reading(srt(rows), "a.srt").refusal
     assert refusal.line == 122 and "start again" in refusal.reason
+
+
+@pytest.mark.parametrize("height", [1, 2])
+@pytest.mark.parametrize("step", [2, 7])
+@pytest.mark.parametrize("rows", [NEWS, MANDARIN])
+def test_captions_that_grow_on_a_rolling_screen(reading, rows, step, height):
+    texts = [text for _, _, text in rows]
+    screens = [
+        "\n".join([*texts[max(0, n + 1 - height) : n], text[:length].strip()])
+        for n, text in enumerate(texts)
+        for length in range(step, len(text) + step, step)
+    ]
+    result = reading(vtt([(n, n + 1, screen) for n, screen in enumerate(screens)]), "a.vtt")
+    assert "".join(result.texts).replace(" ", "") == "".join(texts).replace(" ", "")
+
+
+def test_a_growing_caption_that_is_corrected(reading):
+    screens = ["The", "The ferry", "The ferry is", "The ferry is bag", "The ferry is back", "The ferry is back today."]
+    assert reading(vtt([(n, n + 1, screen) for n, screen in enumerate(screens)]), "a.vtt").rows == [(0, 6, screens[-1])]
+
+
+@pytest.mark.parametrize("times", [2, 3])
+def test_captions_that_are_each_sent_several_times(reading, times):
+    rows = [(a + (b - a) * n / times, a + (b - a) * (n + 1) / times, text) for a, b, text in NEWS for n in range(times)]
+    assert reading(srt(rows), "a.srt").rows == NEWS
+
+
+def test_whispers_five_outputs_have_the_same_words(reading):
+    texts = ["10:30 is the time.", "2024", '"Yes," he said.', "Q&amp;A <unk> now", *["Thanks for watching this."] * 4]
+    rows = [(n, n + 1, text) for n, text in enumerate(texts)]
+    outputs = {
+        "a.srt": srt(rows),
+        "a.vtt": vtt(rows),
+        "a.txt": "\n".join(texts),
+        "a.tsv": "start\tend\ttext\n" + "".join(f"{a}000\t{b}000\t{text}\n" for a, b, text in rows),
+        "a.json": {"segments": [{"start": a, "end": b, "text": f" {text}"} for a, b, text in rows]},
+    }
+    texts[3] = "Q&A now"
+    assert {name: reading(content, name).texts for name, content in outputs.items()} == dict.fromkeys(outputs, texts)

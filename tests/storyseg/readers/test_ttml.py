@@ -66,3 +66,29 @@ def test_entities_are_neither_expanded_nor_fetched(reading, tmp_path):
 def test_refusals(reading, content, line, cause):
     refusal = reading(content, "a.xml").refusal
     assert refusal.line == line and cause in refusal.reason
+
+
+@pytest.mark.parametrize(
+    ("root", "begin", "seconds"),
+    [
+        ('ttp:frameRate="25" ttp:subFrameRate="2"', "00:00:01:12.1", 1.5),
+        ('ttp:frameRateMultiplier="1000 1001"', "00:10:00:00", 600),
+        ('ttp:frameRateMultiplier="1000 1001" ttp:timeBase="smpte"', "00:10:00:00", 600.6),
+        ('ttp:frameRateMultiplier="1000 1001" ttp:timeBase="smpte" ttp:dropMode="dropNTSC"', "00:10:00:00", 599.999),
+        ('ttp:frameRateMultiplier="1000 1001" ttp:timeBase="smpte" ttp:dropMode="dropPAL"', "00:20:00:00", 1199.999),
+    ],
+)
+def test_timecodes(reading, root, begin, seconds):
+    assert reading(ttml(f'<body><p begin="{begin}" dur="1s">a</p></body>', root), "a.xml").rows[0][0] == seconds
+
+
+def test_nested_times_add_up_and_end_with_their_parent(reading):
+    body = '<body begin="5s"><div begin="5s" end="35s"><p begin="10s" end="12s">a</p><p begin="20s">b</p></div></body>'
+    assert reading(ttml(body), "a.xml").rows == [(20, 22, "a"), (30, 40, "b")]
+    body = '<body><div begin="10s" dur="5s"><p begin="1s" end="9s">a</p></div></body>'
+    assert reading(ttml(body), "a.xml").rows == [(11, 15, "a")]
+
+
+def test_other_vocabularies_hold_no_speech(reading):
+    body = '<body><p begin="0s" end="1s">a <x:note>no</x:note>b<note xmlns="urn:x">no</note></p></body>'
+    assert reading(ttml(body, 'xmlns:x="urn:x"'), "a.xml").texts == ["a b"]
