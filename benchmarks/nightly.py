@@ -12,10 +12,10 @@ import tempfile
 from pathlib import Path
 
 from archives import fitted_model, programs, storyseg, summary, write_shards
+from pipeline.nightly import add_way_of_reading
 
 from pipeline.folder.catalog import Catalog, Copy
 from pipeline.inputs import list_inputs
-from pipeline.nightly import add_way_of_reading
 from storyseg.readers import ReadOptions
 from storyseg.results import PROGRAM_TABLES, table_file
 from storyseg.storage import Storage

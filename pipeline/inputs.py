@@ -2,46 +2,49 @@
 
 import argparse
 import functools
-import glob
 import os
-import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from pipeline.cli.arguments import read_options
+from pipeline.cli.arguments import read_options, storage_of
 from pipeline.progress import say
 from storyseg import readers
-from storyseg.errors import StorysegError, UnusableInputError, UsageError
+from storyseg.errors import UsageError
 from storyseg.output.destination import written_files
+from storyseg.output.layout import is_output_file
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import match_files
-from storyseg.results import is_output_file
+from storyseg.steps import attempt, read_programs
 from storyseg.storage import Storage, canonical, is_url
 
 if TYPE_CHECKING:
     from storyseg.readers.labels import Labels
 
-# Object stores give times to the second, so a file this young could change again and keep its stamp.
-_SETTLED_AFTER_S = 2
+_SERIES_OPTIONS = {"series", "series_from_path"}  # of which only one can hold
 
 
 class InputFile(msgspec.Struct, array_like=True, gc=False):
     source: str
     size: int
     stamp: str  # differs whenever the content may; empty if that cannot be told
-    path: bytes | None = None  # only where the name is not UTF-8, and `source` is its escaped form
+    raw_path: bytes | None = None  # only where the name is not UTF-8, and `source` is its escaped form
+
+    @property
+    def path(self) -> str:
+        return os.fsdecode(self.raw_path) if self.raw_path else self.source
+
+    @property
+    def modified(self) -> str:
+        """As much of the stamp as a move keeps."""
+        return " ".join(self.stamp.split()[:2])
 
 
 class Listing(msgspec.Struct):
-    files: list[InputFile]  # in path order
-    passed_over: int  # audio, pictures and the like
-
-
-def storage_of(args: argparse.Namespace) -> Storage:
-    return Storage(tuple(getattr(args, "beam_arguments", ())))
+    files: list[InputFile]
+    passed_over: int  # audio, pictures, backups and the like
 
 
 def list_inputs(patterns: Iterable[str], storage: Storage, exclude: Iterable[str | None] = ()) -> Listing:
@@ -73,22 +76,11 @@ def list_inputs(patterns: Iterable[str], storage: Storage, exclude: Iterable[str
 
 def _match(pattern: str, storage: Storage) -> list[InputFile]:
     if not is_url(pattern):
-        return [_local_file(path) for path in match_files(pattern)]
-    url = canonical(pattern)
-    literal = glob.escape(url)
-    settled = time.time() - _SETTLED_AFTER_S
-    matches = storage.match(f"{literal}/**") or (storage.match(literal) if url.count("/") > 2 else [])
-    if not matches and literal != url:
-        matches = storage.match(url) + storage.match(f"{url}/**")
-    return [
-        InputFile(match.path, size, f"{size} {updated}" if 0 < updated < settled else "")
-        for match in matches
-        if not match.path.endswith("/")  # the markers that consoles make for folders
-        for size, updated in [(match.size_in_bytes, match.last_updated_in_seconds)]
-    ]
+        return [local_file(path) for path in match_files(pattern)]
+    return [InputFile(url, *info) for url, info in storage.match(pattern)]
 
 
-def _local_file(path: str) -> InputFile:
+def local_file(path: str) -> InputFile:
     raw = os.fsencode(path)
     source = raw.decode("utf-8", "backslashreplace")
     try:
@@ -100,6 +92,22 @@ def _local_file(path: str) -> InputFile:
     return InputFile(source, status.st_size, stamp, None if source == path else raw)
 
 
+def stated_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The reading options that the command line names."""
+    options = msgspec.to_builtins(read_options(args))
+    return {name: value for name, value in options.items() if name != "labels" and value not in (None, (), [])}
+
+
+def overlay(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Reading options, of which the new overrule the old."""
+    replaced = _SERIES_OPTIONS if new.keys() & _SERIES_OPTIONS else ()
+    return {name: value for name, value in old.items() if name not in replaced} | new
+
+
+def merged_options(*layers: dict[str, Any], labels: bool) -> ReadOptions:
+    return msgspec.convert(functools.reduce(overlay, layers, {"labels": labels}), ReadOptions)
+
+
 def load_labels(args: argparse.Namespace, listing: Listing) -> Labels | None:
     if not args.labels:
         return None
@@ -107,66 +115,42 @@ def load_labels(args: argparse.Namespace, listing: Listing) -> Labels | None:
 
     storage, tables = storage_of(args), []
     for file in list_inputs(args.labels, storage).files:
-        with storage.open(_path(file)) as stream:
+        with storage.open(file.path) as stream:
             tables.append(read_labels(stream, file.source, read_options(args)))
     labels = functools.reduce(lambda merged, table: merged.merge(table), tables)
     return labels.for_files([file.source for file in listing.files])
 
 
-def warn_of_unused_labels(labels: Labels | None, used: Iterable[str]) -> None:
+def check_labels_used(labels: Labels | None, used: Iterable[str]) -> None:
     if labels is not None and (unused := labels.unmatched(set(used))):
-        say(f"warning: labels match no program in the input: {', '.join(unused[:5])} ({len(unused)} in all)")
+        problem = f"labels match no program in the input: {', '.join(unused[:5])} ({len(unused)} in all)"
+        if len(unused) == len(labels.by_name):
+            raise UsageError(problem)
+        say(f"warning: {problem}")
 
 
-class Reader(msgspec.Struct):
-    """Reads input files, and remembers what the caller reports afterwards."""
-
-    storage: Storage
-    options: ReadOptions
-    labels: Labels | None = None
-    labels_used: list[str] = []
-    unopened: list[str] = []  # worth another try even if they do not change
-
-    def read(self, file: InputFile) -> Iterator[Program | Rejection]:
-        try:
-            with self.storage.open(_path(file)) as stream:
-                for record in readers.read(stream, file.source, self.options):
-                    yield self._labelled(record) if isinstance(record, Program) else record
-        except OSError as error:
-            self.unopened.append(file.source)
-            yield Rejection.unreadable(file.source, error)
-        except MemoryError, ImportError, StorysegError:
-            raise
-        except Exception as error:  # a fault of ours must not cost the other files their results
-            yield Rejection(file.source, None, None, f"storyseg failed on this file: {error!r}")
-
-    def _labelled(self, program: Program) -> Program | Rejection:
-        if self.labels is None or (name := self.labels.name_of(program)) is None:
-            return program
-        self.labels_used.append(name)
-        try:
-            return self.labels.apply(program)
-        except UnusableInputError as error:
-            return Rejection(program.source, program.line, program.program_id, str(error))
-
-
-def _path(file: InputFile) -> str:
-    return os.fsdecode(file.path) if file.path else file.source
+def labelled(
+    records: Iterable[Program | Rejection], labels: Labels | None, used: list[str]
+) -> Iterator[Program | Rejection]:
+    """The records with the labels in place of their own. The names that were found are added to `used`."""
+    for record in records:
+        if labels is not None and isinstance(record, Program) and (name := labels.name_of(record)) is not None:
+            used.append(name)
+            yield attempt(record, labels.apply, record)
+        else:
+            yield record
 
 
 def read_references(patterns: Iterable[str], args: argparse.Namespace) -> tuple[list[Program], int]:
-    """The programs with their labels, and how many inputs were left out. Of an id that comes twice, the last counts."""
-    storage = storage_of(args)
+    """The programs with their labels, each once, and how many inputs were left out."""
+    from storyseg.copies import resolve
+
+    storage, options = storage_of(args), read_options(args)
     listing = list_inputs(patterns, storage, exclude=args.labels or ())
-    reader = Reader(storage, read_options(args), load_labels(args, listing))
-    programs: dict[str, Program] = {}
-    rejected = 0
-    for file in listing.files:
-        for record in reader.read(file):
-            if isinstance(record, Program):
-                programs[record.program_id] = record
-            else:
-                rejected += 1
-                say(f"warning: left out {record}")
-    warn_of_unused_labels(reader.labels, reader.labels_used)
-    return list(programs.values()), rejected
+    labels, used = load_labels(args, listing), list[str]()
+    read = (record for file in listing.files for record in read_programs(file.path, options, storage))
+    records = list(labelled(read, labels, used))
+    for rejection in (rejections := [record for record in records if isinstance(record, Rejection)]):
+        say(f"warning: left out {rejection}")
+    check_labels_used(labels, used)
+    return resolve(record for record in records if isinstance(record, Program))[0], len(rejections)

@@ -1,79 +1,173 @@
 """What the workers of a run are told, and the files through which its stages hand work on."""
 
+import functools
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from pipeline.inputs import InputFile
+from pipeline.folder.index import Index, KeyRange, Record, key_of, read_sorted, records_of, to_table, write_sorted
+from pipeline.folder.state import CATALOG, State
 from storyseg.errors import StorysegError
-from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
 from storyseg.storage import Storage
-
-T = TypeVar("T")
 
 # Bytes of transcript in a task, and so in a table file: from some twenty half-hour programs to some six hundred.
 SMALLEST_TASK = 512 << 10
 LARGEST_TASK = 16 << 20
+PROGRAM_WEIGHT = 2 << 10  # what a program or a file costs however short it is, in bytes of transcript
+
+
+class Request(msgspec.Struct, kw_only=True):
+    """What a run is to do."""
+
+    settings: Settings
+    reading: dict[str, Any] = {}  # the reading options that the command names
+    given: str | None = None  # the id of the --model
+    regroup: bool = False  # every program that is read is given its show again
+    forget_shows: bool = False  # and the shows are found anew
+    trial: bool = False  # the given model cuts this input, and does not become the folder's
+    refit: bool = False
+    forget_fits: bool = False  # also of the shows that are not in this input
+    taught: list[str] = []  # the shows whose given model learned from labels, which a refit would lose
+    prune: bool = False
+    allow_loss: bool = False
+    labels: str = ""  # their digest
+    damaged: dict[int, list[str]] = {}  # the damaged files of each part
+    scan: bool = False  # programs that are not read tonight may be pruned, labelled or mended
+    reread: list[str] = []  # unchanged files whose text is needed again
+    prune_refused: str = ""  # why --prune was held back
+    plan_only: bool = False  # stop before the real work, unless only that can tell which ids a refit would lose
+
+    @property
+    def reading_key(self) -> int:
+        return key_of(msgspec.json.encode(self.reading, order="sorted"))
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
     """Small, since it is part of the graph. All else goes through files."""
 
     storage: Storage
-    scratch: str  # the folder for the hand-over
+    scratch: str  # the folder for the hand-over, which outlives a killed run
     workers: int
-    read_options: ReadOptions
-    model_id: str | None = None  # None: the job fits the model
-    # Only for `segment`:
-    run_id: str = ""
-    folder: str | None = None  # the output folder, which workers only read
-    staged: str | None = None  # the folder that mirrors it with the files to publish
-    prune: bool = False
-    refit_at: int | None = None  # with this many programs in the input, stop and ask for a new fit
+    folder: str | None = None  # the output folder, which workers only read; None for `fit`
+    fits: bool = True  # False with a given model
+    counts_metrics: bool = True
+    launch: bytes = msgspec.field(default_factory=lambda: os.urandom(8))  # keeps a worker's caches to one run
+
+    @property
+    def staged(self) -> str:
+        """The folder that mirrors the output folder with the files to publish."""
+        return f"{self.scratch}/staged"
+
+    @property
+    def request(self) -> Request:
+        return self.shared("request", Request)
+
+    @property
+    def state(self) -> State:
+        """The output folder's, before this run."""
+        return self.shared("state", State)
+
+    def index(self, name: str) -> Index:
+        return Index(self.storage, f"{self.folder}/{CATALOG}", self.state.indexes.get(name, []))
+
+    def is_present(self, source: str) -> bool:
+        """Whether the file is in this run's input."""
+        keys, key = np.frombuffer(self.shared("present", bytes), np.int64), key_of(source)
+        return bool(keys.take(keys.searchsorted(key), mode="clip") == key)
 
     def save(self, name: str, value: object) -> None:
         self.storage.write(f"{self.scratch}/{name}", msgspec.msgpack.encode(value))
 
-    def load(self, name: str, kind: type[T]) -> T:
+    def load[T](self, name: str, kind: type[T]) -> T:
         return msgspec.msgpack.decode(self.storage.read(f"{self.scratch}/{name}"), type=kind)
 
-    def prepare(self, files: list[InputFile], present: list[str], settings: Settings) -> None:
-        """Stores the files to read, the sources of all of the run's input, and the settings."""
-        for name, value in {"files": files, "first": files[:1], "present": present, "settings": settings}.items():
-            self.save(name, value)
+    def has(self, name: str) -> bool:
+        return self.storage.exists(f"{self.scratch}/{name}")
 
-    def add_tasks(self, stage: str, tasks: Iterable[tuple[int, Any]]) -> list[str]:
-        """Stores (weight, task) pairs and returns their names, heaviest first so that workers finish together."""
-        names = []
-        for number, (weight, task) in sorted(enumerate(tasks), key=lambda numbered: -numbered[1][0]):
-            names.append(f"tasks/{stage}/{number:06}-{weight}")
-            self.save(names[-1], task)
+    def shared[T](self, name: str, kind: type[T]) -> T:
+        """Like `load`, for what many tasks read and none changes."""
+        values = _cache(self)
+        if name not in values:
+            values[name] = self.load(name, kind)
+        return values[name]
+
+    def read_table(self, name: str) -> pa.Table:
+        """A Parquet file of the output folder."""
+        return pq.ParquetFile(pa.BufferReader(self.storage.read(f"{self.folder}/{name}"))).read(use_threads=False)
+
+    def send(self, records: Sequence[Record]) -> list[str]:
+        """Stores records for the tasks of a later stage, and gives the names by which they `receive` them."""
+        if not records:
+            return []
+        write_sorted(self.storage, f"{self.scratch}/{(name := unique_name('records'))}", to_table(records))
+        return [name]
+
+    def receive(self, names: Iterable[str], keys: KeyRange) -> Iterator[Record]:
+        return records_of(self.received_table(names, keys))
+
+    def received_table(self, names: Iterable[str], keys: KeyRange) -> pa.Table:
+        return read_sorted(self.storage, (f"{self.scratch}/{name}" for name in names), keys)
+
+    def plan(self, stage: str, tasks: Callable[[Job], Iterable[tuple[int, Any]]]) -> list[str]:
+        """The names of a stage's tasks, the heaviest first so that workers finish together. A rerun keeps them."""
+        if self.has(plan := f"plans/{stage}"):
+            return self.load(plan, list[str])
+        weights = {}
+        for number, (weight, task) in enumerate(tasks(self)):
+            weights[name := f"tasks/{stage}/{number:06}-{weight}"] = weight
+            self.save(name, task)
+        self.save(plan, names := sorted(weights, key=lambda name: -weights[name]))
         return names
 
-    def finish_task(self, name: str, outcome: object) -> None:
-        self.save(f"{name}.done", outcome)
-
-    def outcomes(self, stage: str, kind: type[T]) -> Iterator[T]:
+    def outcomes[T](self, stage: str, kind: type[T]) -> Iterator[T]:
         """What a stage's tasks gave. Each is counted once, however often a runner repeated it."""
-        names = set(self.storage.names(f"{self.scratch}/tasks/{stage}"))
-        for name in sorted(name for name in names if not name.endswith(".done")):
-            if f"{name}.done" not in names:
-                raise StorysegError(f"the runner reported success, but left a task of the {stage} stage undone")
-            yield self.load(f"tasks/{stage}/{name}.done", kind)
+        try:
+            for name in sorted(self.load(f"plans/{stage}", list[str])):
+                yield self.load(f"{name}.done", kind)
+        except FileNotFoundError:
+            raise StorysegError(f"the runner reported success, but left the {stage} stage undone") from None
 
     def progress(self) -> dict[str, float]:
-        """The finished share of each stage that has begun."""
-        weights: dict[str, list[int]] = {}
-        for name in self.storage.names(f"{self.scratch}/tasks"):
-            stage, _, task = name.partition("/")
-            weight, done, _ = task.partition("-")[2].partition(".done")
-            weights.setdefault(stage, [0, 0])[bool(done)] += int(weight)
-        return {stage: done / max(total, 1) for stage, (total, done) in weights.items()}
+        """The finished share of each long stage that has begun."""
+        shares = {}
+        for stage, doing in _LONG_STAGES.items():
+            weights = [0, 0]
+            for name in self.storage.names(f"{self.scratch}/tasks/{stage}"):
+                weight, done, _ = name.partition("-")[2].partition(".done")
+                weights[bool(done)] += int(weight)
+            if weights[0]:
+                shares[doing] = weights[1] / weights[0]
+        return shares
 
 
-def divide[T](items: Sequence[T], weigh: Callable[[T], int], workers: int) -> Iterator[list[T]]:
+_LONG_STAGES = {
+    "read": "reading",
+    "analyse": "analysing",
+    "fit": "fitting",
+    "segment": "segmenting",
+    "write": "writing",
+}
+
+
+@functools.lru_cache(maxsize=1)
+def _cache(job: Job) -> dict[str, Any]:
+    return {}
+
+
+def unique_name(folder: str) -> str:
+    """A runner may run a task twice, even at the same time, so no attempt writes over another's files."""
+    return f"{folder}/{os.urandom(12).hex()}"
+
+
+def divide[T](
+    items: Sequence[T], weigh: Callable[[T], int], workers: int, largest: int = LARGEST_TASK
+) -> Iterator[list[T]]:
     """Runs of items that shrink as the work runs out: few tasks, yet no worker is left alone with a long one."""
     remaining = sum(map(weigh, items))
     group: list[T] = []
@@ -81,7 +175,10 @@ def divide[T](items: Sequence[T], weigh: Callable[[T], int], workers: int) -> It
     for item in items:
         group.append(item)
         weight += weigh(item)
-        if weight >= min(max(remaining // (2 * workers), SMALLEST_TASK), LARGEST_TASK):
+        if (
+            weight >= min(max(remaining // (2 * workers), SMALLEST_TASK), largest)
+            and remaining - weight >= SMALLEST_TASK
+        ):
             yield group
             remaining -= weight
             group, weight = [], 0

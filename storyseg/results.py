@@ -1,126 +1,76 @@
-"""The layout of an output folder, and reading one without Beam."""
+"""Reading an output folder, without Beam."""
 
 import os
-import re
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-
-import msgspec
 
 from storyseg.errors import StorysegError, UsageError
+from storyseg.output.layout import MANIFEST, Manifest, model_file, parse_manifest
+from storyseg.output.layout import PRIVATE as PRIVATE
+from storyseg.output.layout import PROGRAM_TABLES as PROGRAM_TABLES
+from storyseg.output.layout import TABLES as TABLES
+from storyseg.output.layout import is_output_file as is_output_file
+from storyseg.output.layout import table_file as table_file
+from storyseg.storage import Storage, canonical, is_url
 
 if TYPE_CHECKING:
     import pyarrow.dataset
-    import pyarrow.fs
 
     from storyseg.fitting.model import Model
 
-FORMAT_VERSION = 1
-MANIFEST = "_manifest.json"
-PRIVATE = "_storyseg"  # the job's state, lock and unfinished work
-PROGRAM_TABLES = ("boundaries", "programs", "stories")
-TABLES = (*PROGRAM_TABLES, "changes", "rejected")
-_OWN_FILE = re.compile(
-    rf"/{PRIVATE}(-fit-\w+)?/|/{MANIFEST}$|/({'|'.join(TABLES)}|models|runs)/storyseg-[\w-]+\.(parquet|json)$",
-)
-
-
-def table_file(table: str, part: int | str) -> str:
-    return f"{table}/storyseg-{part:06}.parquet" if isinstance(part, int) else f"{table}/storyseg-{part}.parquet"
-
-
-def model_file(model_id: str) -> str:
-    return f"models/storyseg-{model_id}.json"
-
-
-def summary_file(run_id: str) -> str:
-    return f"runs/storyseg-{run_id}.json"
-
-
-def is_output_file(path: str) -> bool:
-    """Whether the path is one that the job writes in some output folder."""
-    return _OWN_FILE.search(path) is not None
-
-
-class SavedModel(msgspec.Struct, frozen=True):
-    """The model that the next run uses."""
-
-    model_id: str
-    fitted_on: int | None  # how many programs the input had when the job fitted it; None for a given model
-
-
-class Manifest(msgspec.Struct, kw_only=True):
-    """What the last finished run left in the folder."""
-
-    format_version: int
-    runs: int = 0
-    run_id: str | None = None
-    model: SavedModel | None = None
-    models: list[str] = []
-    tables: dict[str, list[str]] = {}
-    summary: dict[str, Any] = {}
-
-
-def parse_manifest(data: bytes, folder: str) -> Manifest:
-    try:
-        version = msgspec.json.decode(data)["format_version"]
-        if version > FORMAT_VERSION:
-            raise StorysegError(f"{folder} has format version {version}, from a newer release: upgrade storyseg")
-        return msgspec.json.decode(data, type=Manifest)
-    except ValueError, KeyError, TypeError:
-        raise StorysegError(f"{folder}/{MANIFEST} is damaged, or was not written by storyseg") from None
-
 
 class Results:
-    """An output folder, local or on `s3://` or `gs://`."""
+    """An output folder, local or on `s3://` or `gs://`. It follows the runs that finish after it is opened."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = os.fspath(folder)
-        self._files, self._root = _file_system(self.folder)
-        try:
-            self.manifest = parse_manifest(self._read(MANIFEST), self.folder)
-        except FileNotFoundError, NotADirectoryError:
-            raise UsageError(f"{self.folder} is not an output folder of storyseg segment") from None
+    def __init__(self, folder: str | os.PathLike[str], storage: Storage | None = None) -> None:
+        self.folder, self.storage = os.fspath(folder), storage or Storage()
+        self._root = canonical(self.folder)
+        self.manifest = self._read_manifest()
+
+    def has(self, table: str) -> bool:
+        return bool(self._files(table))
 
     def dataset(self, table: str) -> pyarrow.dataset.Dataset:
-        """The files of a table that the manifest lists."""
+        """A table as it is now: the files that the manifest lists, with today's columns whatever the folder's age."""
         import pyarrow.dataset
 
-        if table not in self.manifest.tables:
-            raise UsageError(f"unknown table {table!r}: choose from {', '.join(self.manifest.tables)}")
-        paths = [f"{self._root}/{name}" for name in self.manifest.tables[table]]
-        return pyarrow.dataset.dataset(paths, filesystem=self._files, format="parquet")
+        from storyseg.output.snapshot import snapshot
+        from storyseg.output.tables import SCHEMAS
+
+        self.manifest = self._read_manifest()
+        if not (names := self._files(table)):
+            if table == "topics":
+                raise UsageError(f"{self.folder} has no topics yet: run storyseg topics")
+            raise UsageError(f"unknown table {table!r}: choose from {', '.join(self.manifest.tables)}, topics")
+        files, root = self.storage.arrow_file_system(self._root)
+        paths = [f"{root}/{name}" for name in names]
+        files = files if is_url(self._root) else snapshot(paths)
+        return pyarrow.dataset.dataset(paths, SCHEMAS.get(table), "parquet", files)
 
     def model(self, model_id: str | None = None) -> Model:
         """The model that some rows refer to, or by default the one that the next run uses."""
-        from storyseg.fitting.model import Model
+        from storyseg.fitting.model import read_model
 
+        if model_id not in self.manifest.models:
+            self.manifest = self._read_manifest()
         if model_id is None and self.manifest.model is not None:
             model_id = self.manifest.model.model_id
         if model_id is None or model_id not in self.manifest.models:
             raise StorysegError(f"{self.folder} holds no model {model_id or 'yet'}")
-        return Model.from_bytes(self._read(model_file(model_id)))
+        return read_model(f"{self._root}/{model_file(model_id)}", self.storage.read)
 
     def summary(self) -> dict[str, Any]:
         """The counts, versions and settings of the last finished run; empty if none has finished."""
+        self.manifest = self._read_manifest()
         return self.manifest.summary
 
-    def _read(self, name: str) -> bytes:
-        with self._files.open_input_stream(f"{self._root}/{name}") as stream:
-            return stream.read()
+    def _files(self, table: str) -> list[str]:
+        if table != "topics":  # which has a command of its own, and is not in the manifest
+            return self.manifest.tables.get(table, [])
+        names = self.storage.names(f"{self._root}/topics")
+        return [f"topics/{name}" for name in names if name.startswith("storyseg-") and name.endswith(".parquet")]
 
-
-def _file_system(folder: str) -> tuple[pyarrow.fs.FileSystem, str]:
-    import pyarrow.fs
-
-    if "://" not in folder:
-        return pyarrow.fs.LocalFileSystem(), os.path.abspath(folder)
-    url = urlsplit(folder)
-    root = folder.partition("://")[2].rstrip("/")
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    if url.scheme == "s3" and endpoint:  # from_uri would ask Amazon for the bucket's region
-        region = os.environ.get("AWS_DEFAULT_REGION") or os.environ.get("AWS_REGION") or "us-east-1"
-        return pyarrow.fs.S3FileSystem(endpoint_override=endpoint, region=region), root
-    if url.scheme not in ("s3", "gs"):
-        raise UsageError(f"results can be read from a local folder, s3:// or gs://, not from {url.scheme}://")
-    return pyarrow.fs.FileSystem.from_uri(f"{url.scheme}://{url.netloc}")[0], root
+    def _read_manifest(self) -> Manifest:
+        try:
+            return parse_manifest(self.storage.read(f"{self._root}/{MANIFEST}"), self.folder)
+        except FileNotFoundError, NotADirectoryError:
+            raise UsageError(f"{self.folder} is not an output folder of storyseg segment") from None

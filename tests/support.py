@@ -83,7 +83,10 @@ def rows(folder, table):
 
 
 def tables(folder):
-    return {table: rows(folder, table) for table in ("stories", "boundaries", "programs", "rejected")}
+    """All that does not depend on when the runs were."""
+    rejected = [row | {"run_id": None} for row in rows(folder, "rejected")]
+    found = {table: rows(folder, table) for table in ("stories", "boundaries", "programs")}
+    return found | {"rejected": sorted(rejected, key=lambda row: (row["source"], row["line"] or 0))}
 
 
 def by_program(folder, table="stories"):
@@ -109,6 +112,15 @@ def last_changes(folder):
 
 def snapshot(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def fail_on(monkeypatch, program_id):
+    """Has segmenting raise for one program, as a fault of ours would."""
+    from storyseg import stories
+
+    real = stories.segment_document
+    failing = lambda document, *rest: 1 / 0 if document.program.program_id == program_id else real(document, *rest)  # noqa: E731
+    monkeypatch.setattr(stories, "segment_document", failing)
 
 
 def start(*arguments, **options):

@@ -1,18 +1,26 @@
-"""Fitting a model on a collection of documents."""
+"""Fitting a model: the shows are found, each one's statistics are combined, and each is fitted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import apache_beam as beam
 
-from storyseg.analysis.document import Document
-from storyseg.fitting.fit import fit_model
+from storyseg.analysis.document import Document, pack, unpack
+from storyseg.fitting.model import Model
+from storyseg.fitting.show_fit import ShowFit, fit_show
+from storyseg.fitting.shows import Profile, ProfileSample, Shows, profile_of
 from storyseg.fitting.statistics import Statistics
 from storyseg.program import Rejection
 from storyseg.settings import Settings
+from storyseg.steps import attempt
+from transforms.stages import NO_TASK, AtTheEnd, Gather, Handover, StoredFit
+
+_FILES_MERGED_AT_ONCE = 64
 
 
 class StatisticsFn(beam.CombineFn):
-    """Combines documents into statistics whose size does not grow with the archive."""
+    """Combines one show's documents into statistics whose size does not grow with the archive."""
 
     def __init__(self, settings: Settings, use_labels: bool = True) -> None:
         self._settings, self._use_labels = settings, use_labels
@@ -22,7 +30,7 @@ class StatisticsFn(beam.CombineFn):
 
     def add_input(self, accumulator: Statistics, document: Document | Rejection) -> Statistics:
         if not isinstance(document, Rejection):
-            accumulator.add(document)
+            attempt(document.program, accumulator.add, document)
         return accumulator
 
     def merge_accumulators(self, accumulators: Iterable[Statistics]) -> Statistics:
@@ -39,9 +47,101 @@ class StatisticsFn(beam.CombineFn):
 class FitModel(beam.PTransform):
     """Documents, each program once, to one `Model`. Rejections are ignored."""
 
-    def __init__(self, settings: Settings, use_labels: bool = True) -> None:
+    def __init__(
+        self, settings: Settings | None = None, use_labels: bool = True, *, stage: StoredFit | None = None
+    ) -> None:
         super().__init__()
-        self._combine = StatisticsFn(settings, use_labels)
+        self._settings, self._use_labels, self._stage = settings or Settings(), use_labels, stage
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
-        return documents | beam.CombineGlobally(self._combine).without_defaults() | beam.Map(fit_model)
+        if self._stage:
+            return _fit_stored(documents, self._stage)
+        # The shows must be known before any is combined. A fork would tell them, but goes wrong in silence on Dask.
+        return (
+            documents
+            | "Usable" >> beam.Filter(lambda document: not isinstance(document, Rejection))
+            | "Profile" >> Gather(lambda document: (profile_of(document.program), pack(document)))
+            | "FindShows" >> beam.FlatMap(_by_show).with_output_types(tuple[str, Any])
+            | "Combine" >> beam.CombinePerKey(_ShowFn(StatisticsFn(self._settings, self._use_labels)))
+            | "Fit" >> Gather(_fit)
+            | "Model" >> beam.Map(_model, self._settings)
+        )
+
+
+def _by_show(documents: Iterable[tuple[Profile, bytes]]) -> Iterator[tuple[str, Any]]:
+    """The shows themselves travel with the first document."""
+    sample = ProfileSample()
+    for profile, _ in documents:
+        sample.add(profile)
+    shows = Shows().extended(sample)
+    for number, (profile, packed) in enumerate(documents):
+        yield profile.series or shows.show_of(profile), (packed, None if number else shows)
+
+
+class _ShowFn(beam.CombineFn):
+    def __init__(self, statistics: StatisticsFn) -> None:
+        self._statistics = statistics
+
+    def create_accumulator(self) -> Any:
+        return self._statistics.create_accumulator(), None
+
+    def add_input(self, accumulator: Any, element: Any) -> Any:
+        return self._statistics.add_input(accumulator[0], unpack(element[0])), accumulator[1] or element[1]
+
+    def merge_accumulators(self, accumulators: Iterable[Any]) -> Any:
+        total, shows = self.create_accumulator()
+        for statistics, carried in accumulators:
+            total, shows = self._statistics.merge_accumulators([total, statistics]), shows or carried
+        return total, shows
+
+    def extract_output(self, accumulator: Any) -> Any:
+        return accumulator
+
+
+def _fit(combined: Any) -> Any:
+    show, (statistics, shows) = combined
+    return show, fit_show(statistics).to_bytes(), shows
+
+
+def _model(fits: Iterable[Any], settings: Settings) -> Model:
+    shows = next(shows for _, _, shows in fits if shows is not None)
+    return Model.of(settings, shows, ((show, ShowFit.from_bytes(fit)) for show, fit, _ in fits))
+
+
+def _fit_stored(handovers: beam.PCollection, stage: StoredFit) -> beam.PCollection:
+    run, mapper = partial(_fit_files, stage.run), stage.mapper
+    combined = (
+        handovers
+        | "ByShow" >> beam.FlatMap(lambda handover: handover[1] or [(NO_TASK, "")]).with_output_types(tuple[str, str])
+        | "Combine" >> beam.CombinePerKey(_StoredStatisticsFn(stage.merge))
+    )
+    return combined | "Fit" >> (beam.Map(run) if mapper is None else beam.ParDo(AtTheEnd(partial(mapper, run))))
+
+
+def _fit_files(run: Callable[[Any, str, list[str]], Handover], combined: Any) -> Any:
+    task, files = combined
+    return None if task == NO_TASK else run(fit_show, task, files)
+
+
+class _StoredStatisticsFn(beam.CombineFn):
+    """Combines statistics that lie in files, as a tree: a runner would hold each at several times its size."""
+
+    def __init__(self, merge: Callable[[list[str]], str]) -> None:
+        self._merge = merge
+
+    def create_accumulator(self) -> list[str]:
+        return []
+
+    def add_input(self, files: list[str], file: str) -> list[str]:
+        files += filter(None, [file])
+        return [self._merge(files)] if len(files) >= _FILES_MERGED_AT_ONCE else files
+
+    def merge_accumulators(self, accumulators: Iterable[list[str]]) -> list[str]:
+        merged: list[str] = []
+        for files in accumulators:
+            for file in files:
+                merged = self.add_input(merged, file)
+        return merged
+
+    def extract_output(self, files: list[str]) -> list[str]:
+        return files

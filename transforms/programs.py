@@ -1,71 +1,98 @@
 """From file names to stories. Rejections travel on as ordinary records, since side outputs leak on Dask."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import apache_beam as beam
-from apache_beam.io.filesystem import CompressionTypes
-from apache_beam.io.filesystems import FileSystems
 
-from storyseg import readers
-from storyseg.analysis.document import Document, analyse
-from storyseg.errors import UnusableInputError
+from storyseg import copies, readers
 from storyseg.fitting.model import Model
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
-from storyseg.stories import SegmentedProgram, segment_document
+from storyseg.steps import analyse_program, as_program, read_programs, segment_program
+from storyseg.storage import Storage
+from storyseg.stories import SegmentedProgram
+from transforms.stages import RunStage, Stage, count
 
 
 class ReadPrograms(beam.PTransform):
     """Absolute paths or URLs to `Program`s and `Rejection`s."""
 
-    def __init__(self, options: ReadOptions | None = None) -> None:
+    def __init__(
+        self, options: ReadOptions | None = None, storage: Storage | None = None, *, stage: Stage | None = None
+    ) -> None:
         super().__init__()
-        self._options = options or ReadOptions()
+        self._options, self._storage, self._stage = options or ReadOptions(), storage or Storage(), stage
 
     def expand(self, paths: beam.PCollection) -> beam.PCollection:
-        return paths | beam.Filter(readers.is_transcript) | beam.FlatMap(_read, self._options)
+        if self._stage:
+            return paths | RunStage(self._stage, read_programs)
+        return paths | beam.Filter(readers.is_transcript) | beam.FlatMap(_read, self._options, self._storage)
+
+
+class LatestCopies(beam.PTransform):
+    """Keeps each broadcast once, as the command does. A copy that another supersedes becomes a `Rejection`."""
+
+    def expand(self, records: beam.PCollection) -> beam.PCollection:
+        keyed = records | beam.Map(_with_group).with_output_types(tuple[str, Any])
+        return keyed | beam.GroupByKey() | beam.Values() | beam.FlatMap(_latest)
 
 
 class Analyse(beam.PTransform):
-    """`Program`s to `Document`s: tokenised once, for both fitting and segmenting."""
+    """`Program`s, or input records as dicts, to `Document`s: the terms are extracted once, to fit and to segment."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings | None = None, *, stage: Stage | None = None) -> None:
         super().__init__()
-        self._settings = settings
+        self._settings, self._stage = settings or Settings(), stage
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
+        if self._stage:
+            return programs | RunStage(self._stage, analyse_program)
         return programs | beam.Map(_analyse, self._settings)
 
 
 class SegmentStories(beam.PTransform):
-    """`Program`s or `Document`s to `SegmentedProgram`s. The model may be a singleton side input."""
+    """`Program`s, dicts or `Document`s to `SegmentedProgram`s. The model may be a singleton side input."""
 
-    def __init__(self, model: Model | beam.pvalue.AsSingleton) -> None:
+    def __init__(self, model: Model | beam.pvalue.AsSingleton | None = None, *, stage: Stage | None = None) -> None:
         super().__init__()
-        self._model = model
+        if model is None and stage is None:
+            raise TypeError("SegmentStories needs a model")
+        self._model, self._stage = model, stage
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
+        if self._stage:
+            return programs | RunStage(self._stage, segment_program)
         return programs | beam.Map(_segment, self._model)
 
 
-def _read(path: str, options: ReadOptions) -> Iterator[Program | Rejection]:
-    try:
-        with FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED) as stream:
-            yield from readers.read(stream, path, options)
-    except OSError as error:
-        yield Rejection.unreadable(path, error)
+# Beam reads a function's annotations as its types, and knows no `type` statement, so these say little.
+def _read(path: str, options: ReadOptions, storage: Storage) -> Iterator[Any]:
+    for record in read_programs(path, options, storage):
+        count({"programs_read": isinstance(record, Program)})
+        yield record
 
 
-def _analyse(record: Program | Document | Rejection, settings: Settings) -> Document | Rejection:
-    if not isinstance(record, Program):
-        return record
-    try:
-        return analyse(record, settings)
-    except UnusableInputError as error:
-        return Rejection(record.source, record.line, record.program_id, str(error))
+def _with_group(record: Any) -> tuple[str, Any]:
+    program = as_program(record)
+    return copies.group_of(program) if isinstance(program, Program) else program.source, program
 
 
-def _segment(record: Program | Document | Rejection, model: Model) -> SegmentedProgram | Rejection:
-    document = _analyse(record, model.settings)
-    return document if isinstance(document, Rejection) else segment_document(document, model)
+def _latest(records: Iterable[Any]) -> list[Any]:
+    group = list(records)
+    kept, superseded = copies.resolve(record for record in group if isinstance(record, Program))
+    return [*kept, *superseded, *(record for record in group if isinstance(record, Rejection))]
+
+
+def _analyse(record: Any, settings: Settings) -> Any:
+    return analyse_program(record, settings)
+
+
+def _segment(record: Any, model: Model) -> Any:
+    result = segment_program(record, model)
+    if isinstance(result, SegmentedProgram):
+        count({"programs": 1, "stories": len(result.stories), "seconds_of_speech": round(result.document.duration)})
+    elif not result.reason.startswith(copies.SUPERSEDED):
+        count({"rejections": 1})
+    return result

@@ -2,10 +2,9 @@
 
 import argparse
 import os
-import uuid
 
 from pipeline.cli import arguments
-from pipeline.inputs import list_inputs, load_labels, storage_of, warn_of_unused_labels
+from pipeline.inputs import check_labels_used, list_inputs, load_labels, stated_options
 from pipeline.progress import count, say
 from storyseg.errors import StorysegError, UsageError
 from storyseg.storage import canonical
@@ -20,25 +19,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import pickle
-
     from pipeline import runners
-    from pipeline.folder import saved_model as models
-    from pipeline.folder import summary
-    from pipeline.job import Job
-    from pipeline.stages import fit, read
+    from pipeline.folder import saved_model, summary
+    from pipeline.folder.state import State
+    from pipeline.job import Request
+    from pipeline.launch import Input, Launcher, job_of
+    from pipeline.stages import analyse, assign, fit, read, reconcile
     from storyseg.fitting.fit import describe
     from storyseg.fitting.model import check_replaceable
     from storyseg.settings import Settings
 
-    storage, runner, output = storage_of(args), runners.choose(args), canonical(args.output)
+    storage, runner, output = arguments.storage_of(args), runners.choose(args), canonical(args.output)
     runner.check_paths([*args.inputs, args.output])
-    settings = Settings(**models.stated_settings(args, storage))
+    request = Request(settings=Settings(**saved_model.stated_settings(args, storage)), reading=stated_options(args))
     # Beside the model, which every worker can reach, and under a name that no run takes for input.
-    work = f"{output.rpartition('/')[0]}/_storyseg-fit-{uuid.uuid4().hex}"
-    options = arguments.read_options(args)
+    work = f"{output.rpartition('/')[0]}/_storyseg-fit-{os.urandom(16).hex()}"
     if runner.only_builds:
-        return runner.build(Job(storage=storage, scratch=work, workers=runner.workers, read_options=options))
+        return runner.build(job_of(storage, runner, work, None, fits=True))
 
     listing = list_inputs(args.inputs, storage, exclude=[args.output, args.user_dictionary, *(args.labels or ())])
     if os.path.isdir(output):
@@ -48,25 +45,24 @@ def run(args: argparse.Namespace) -> int:
             check_replaceable(stream, output)
     labels = load_labels(args, listing)
     try:
-        with runner.scratch(work) as scratch:
-            job = Job(storage=storage, scratch=scratch, workers=runner.workers, read_options=options)
-            job.prepare(listing.files, [file.source for file in listing.files], settings)
-            job.save("labels", pickle.dumps(labels))
-            runner.run(job, sum(map(read.weigh, listing.files)))
-            harvest = read.gather(job)
-            rejections = harvest.faults + fit.rejections(job)
-            summary.show_rejections(rejections)
-            versions = {(copy.program_id, copy.digest) for copy in harvest.copies}
-            if superseded := len(versions) - len({program_id for program_id, _ in versions}):
-                say(f"{count(superseded, 'copy', 'copies')} superseded by a later one with the same id")
-            warn_of_unused_labels(labels, harvest.labels_used)
-            if not storage.exists(f"{scratch}/model"):
-                raise StorysegError("no program in the input is usable, so there is nothing to fit")
-            model = models.read_model(storage, f"{scratch}/model")
+        job = Launcher(storage, runner, work, None, State(), Input.of(listing), labels=labels).run(
+            request, lambda _: listing.files
+        )
+        reads = list(job.outcomes("read", read.Read))
+        rejections = [reason.rejection for outcome in reads for reason in outcome.reasons]
+        rejections += [failure for outcome in job.outcomes("analyse", analyse.Analysed) for failure in outcome.failures]
+        summary.show_rejections(rejections)
+        if superseded := sum(outcome.superseded for outcome in job.outcomes("reconcile", reconcile.Reconciled)):
+            say(f"{count(superseded, 'copy', 'copies')} superseded by a later one with the same id")
+        model = fit.new_model(job, fit.Models(job.load("decision", assign.Decision).shows, None))
+        if model is None:
+            raise StorysegError("no program in the input is usable, so there is nothing to fit")
+        check_labels_used(labels, (name for outcome in reads for name in outcome.labels_used))
+        storage.write(output, model.to_bytes(), durable=True)
+        print(describe(model))
+        saved_model.warn_of_distribution(model)
     finally:
         storage.remove_folder(work)
-    storage.write(output, model.to_bytes(), durable=True)
-    print(describe(model))
     passed_over = f", {count(listing.passed_over, 'other file')} passed over" if listing.passed_over else ""
     say(f"wrote {args.output}: {count(model.programs, 'program')}, {len(rejections):,} rejected{passed_over}")
     return 3 if rejections else 0

@@ -4,6 +4,7 @@ A run stages its files in a work folder, the manifest last. From then on the run
 are moved into place one by one, the manifest last again, by the run itself or else by the next one.
 """
 
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +13,24 @@ from dataclasses import dataclass
 
 import msgspec
 
-from pipeline.folder.catalog import STATE_FILES, Catalog, write_parquet
 from pipeline.folder.lock import lock
+from pipeline.folder.state import CATALOG, Checksum, State
 from pipeline.progress import say
 from storyseg.errors import StorysegError
-from storyseg.output.tables import SCHEMAS
-from storyseg.results import FORMAT_VERSION, MANIFEST, PRIVATE, TABLES, Manifest, model_file, parse_manifest, table_file
+from storyseg.output.layout import (
+    FORMAT_VERSION,
+    MANIFEST,
+    PRIVATE,
+    STATE,
+    TABLES,
+    DamagedManifestError,
+    Manifest,
+    model_file,
+    parse_manifest,
+    table_file,
+    to_json,
+)
+from storyseg.output.tables import SCHEMAS, to_parquet
 from storyseg.storage import Storage, is_url
 
 _REMOTE_MOVES_AT_ONCE = 16
@@ -34,12 +47,28 @@ class OutputFolder:
         return f"{self.path}/{PRIVATE}/work"
 
     def manifest(self) -> Manifest | None:
-        if not self.storage.exists(f"{self.path}/{MANIFEST}"):
+        """None where there is none, or only a damaged one of ours."""
+        try:
+            return parse_manifest(self.storage.read(f"{self.path}/{MANIFEST}"), self.path)
+        except FileNotFoundError:
             return None
-        manifest = parse_manifest(self.storage.read(f"{self.path}/{MANIFEST}"), self.path)
-        if not self.storage.exists(f"{self.path}/{STATE_FILES['copies']}"):
-            raise StorysegError(f"{self.path} has lost its state in {PRIVATE}/: restore it, or use a new folder")
-        return manifest
+        except DamagedManifestError:
+            if self.storage.exists(f"{self.path}/{PRIVATE}/sources.parquet") or self.storage.exists(
+                f"{self.path}/{STATE}"
+            ):
+                return None
+            raise
+
+    def state(self) -> State | None:
+        """None for a folder that is new, or of an older format."""
+        try:
+            return msgspec.json.decode(self.storage.read(f"{self.path}/{STATE}"), type=State)
+        except FileNotFoundError:
+            if (manifest := self.manifest()) is None or manifest.format_version < FORMAT_VERSION:
+                return None
+        except msgspec.DecodeError:
+            pass
+        raise StorysegError(f"{self.path} has lost its state in {PRIVATE}/: restore it, or use a new folder")
 
     def unpublished(self) -> list[str]:
         """The staging folders of runs that were decided and then interrupted."""
@@ -47,67 +76,69 @@ class OutputFolder:
         return [f"{self.work}/{name.rpartition('/')[0]}" for name in names if name.endswith(f"/staged/{MANIFEST}")]
 
     @contextmanager
-    def held(self, check_for_orphans: Callable[[], None]) -> Iterator[Manifest]:
-        """Locks the folder, finishes or discards what a dead run left, and gives the manifest."""
+    def held(self, check_for_orphans: Callable[[], None] = lambda: None) -> Iterator[Manifest]:
+        """Locks the folder, finishes the publishing that a dead run left, and rebuilds a lost manifest."""
         self.manifest()  # a folder of a newer release is not touched at all
         with lock(self.storage, self.path) as self.still_held:
             check_for_orphans()
             for staged in self.unpublished():
                 say("publishing the results of an interrupted run")
                 self._publish(staged)
-            self.storage.remove_folder(self.work)
-            try:
-                yield self.manifest() or self._create()
-            finally:
-                with suppress(OSError):  # the next run tidies up
-                    if self.still_held() and not self.unpublished():
-                        self.storage.remove_folder(self.work)
+            if self.manifest() is None and (state := self.state()):
+                say(f"rebuilding {MANIFEST}")
+                self.storage.write(f"{self.path}/{MANIFEST}", to_json(state.manifest), durable=True)
+            yield self.manifest() or Manifest()
 
-    def commit(self, staged: str, old: Manifest | None, new: Manifest) -> None:
-        """Publishes the staged files. The new manifest gets to list the table files among them."""
-        ours = (
-            set() if old is None else {*STATE_FILES.values(), *map(model_file, old.models)}.union(*old.tables.values())
-        )
-        names = self.storage.names(staged)
-        for name in names:
-            if name not in ours and self.storage.exists(f"{self.path}/{name}"):
-                raise StorysegError(f"{self.path}/{name} is in the way: storyseg did not write it, so move it")
+    def create(self) -> State:
+        """Publishes empty tables, so that readers find their columns while the first run works."""
+        self.storage.remove_folder(self.work)
+        self.commit(f"{self.work}/empty/staged", set(), state := State())
+        return state
+
+    def stage(self, staged: str, name: str, data: bytes, state: State) -> None:
+        """Stages a file of a table."""
+        self.storage.write(f"{staged}/{name}", data, durable=True)
+        state.checksums[name] = Checksum.of(data)
+
+    def commit(self, staged: str, ours: set[str], state: State) -> None:
+        """Publishes the staged files with this state. They may replace only `ours`, and the private ones."""
         for table in TABLES:
-            kept = {f"{table}/{name}" for name in self.storage.names(f"{self.path}/{table}")} & ours
-            new.tables[table] = sorted(kept | {name for name in names if name.startswith(f"{table}/")})
+            if (name := table_file(table, 0)) not in state.checksums:
+                self.stage(staged, name, to_parquet(table, SCHEMAS[table].empty_table()), state)
+        ours = ours | set(map(model_file, state.manifest.models))  # a model's name is its digest
+        for name, info in self.storage.listing(staged).items():
+            ours_by_name = name in ours or name.startswith((f"{PRIVATE}/", "models/fits/"))
+            if not ours_by_name and self.storage.exists(f"{self.path}/{name}"):
+                raise StorysegError(f"{self.path}/{name} is in the way: storyseg did not write it, so move it")
+            if name in state.checksums:
+                state.checksums[name].stamp = info.stamp
+        state.manifest.tables = {
+            table: sorted(name for name in state.checksums if name.startswith(f"{table}/")) for table in TABLES
+        }
+        self.storage.write(f"{staged}/{STATE}", msgspec.json.encode(state), durable=True)
         if not self.still_held():
             raise StorysegError(f"another run took over {self.path} while this one was stalled")
-        self.storage.write(f"{staged}/{MANIFEST}", to_json(new), durable=True)
+        self.storage.write(f"{staged}/{MANIFEST}", to_json(state.manifest), durable=True)
         self._publish(staged)
-
-    def stage_missing_tables(self, staged: str) -> None:
-        """Every table has a first file, empty if need be, so that readers find its columns."""
-        for table in TABLES:
-            name = table_file(table, 0)
-            if not self.storage.exists(f"{self.path}/{name}") and not self.storage.exists(f"{staged}/{name}"):
-                write_parquet(self.storage, f"{staged}/{name}", SCHEMAS[table].empty_table())
-
-    def _create(self) -> Manifest:
-        staged, manifest = f"{self.work}/empty/staged", Manifest(format_version=FORMAT_VERSION)
-        for table in TABLES:
-            write_parquet(self.storage, f"{staged}/{table_file(table, 0)}", SCHEMAS[table].empty_table())
-        Catalog().save(self.storage, staged)
-        self.commit(staged, None, manifest)
-        return manifest
 
     def _publish(self, staged: str) -> None:
         names = [name for name in self.storage.names(staged) if name != MANIFEST]
         models = [name for name in names if name.startswith("models/")]  # before the rows that refer to them
-        with ThreadPoolExecutor(_REMOTE_MOVES_AT_ONCE if is_url(staged) else 1) as pool:
-            for batch in (models, [name for name in names if name not in models], [MANIFEST]):
-                list(pool.map(lambda name: self.storage.move(f"{staged}/{name}", f"{self.path}/{name}"), batch))
+        with ThreadPoolExecutor(_REMOTE_MOVES_AT_ONCE) as pool:
+            each = pool.map if is_url(staged) else map
+            for batch in (models, [name for name in names if not name.startswith("models/")], [MANIFEST]):
+                list(each(lambda name: self.storage.move(f"{staged}/{name}", f"{self.path}/{name}"), batch))
                 if not is_url(staged):
                     for folder in {os.path.dirname(f"{self.path}/{name}") for name in batch}:
                         _flush_folder(folder)
+        self.storage.remove_folder(self.work)
+        if state := self.state():
+            self._remove_merged_levels(state)
 
-
-def to_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+    def _remove_merged_levels(self, state: State) -> None:
+        used = {piece.name for levels in state.indexes.values() for piece in itertools.chain(*levels)}
+        for name in set(self.storage.names(f"{self.path}/{CATALOG}")) - used:
+            self.storage.remove(f"{self.path}/{CATALOG}/{name}")
 
 
 def _flush_folder(folder: str) -> None:

@@ -15,7 +15,6 @@ from storyseg.storage import is_url
 
 if TYPE_CHECKING:
     from apache_beam import Pipeline
-
     from transforms.tasks import Mapper
 
 _CLUSTER_WORKERS = 16  # what tasks are sized for where nobody says

@@ -1,19 +1,31 @@
-"""The steps of the job as plain functions, without Beam. Each plans tasks or does one, and may be repeated."""
+"""The job's stages as plain functions, without Beam. A stage can `plan` tasks and `run` one, and may be repeated."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
+
+import msgspec
 
 from pipeline.job import Job
 
-_NO_TASK = ""  # keeps a stage without work from ending the graph early
 _one_at_a_time = threading.Lock()  # a cluster's workers may have threads, and the tokenizers keep state
 
 
-def plan_stage(_: None, plan: Callable[[Job], list[str]], job: Job) -> list[str]:
-    return plan(job) or [_NO_TASK]
+class Outcome(msgspec.Struct, kw_only=True):
+    """What a task leaves for later stages. Only these two fields travel through Beam."""
+
+    counts: dict[str, int] = {}  # for the runner's counters
+    statistics: list[tuple[str, str]] = []  # the task that fits a show, and a file of the show's statistics
 
 
-def run_task(run: Callable[[Job, str], Any], job: Job, task: str) -> Any:
-    with _one_at_a_time:
-        return None if task == _NO_TASK else run(job, task)
+def plan_stage(job: Job, stage: str, plan: Callable[[Job], Iterable[tuple[int, Any]]]) -> list[str]:
+    return job.plan(stage, plan)
+
+
+def run_task(job: Job, run: Callable[..., Outcome], step: Callable[..., Any] | None, task: str, *inputs: Any) -> Any:
+    """Does a task unless it is done already, as after a kill. `step` is its transform's function."""
+    if not job.has(done := f"{task}.done"):
+        with _one_at_a_time:
+            job.save(done, run(job, task, *([step] if step else []), *inputs))
+    outcome = job.load(done, Outcome)
+    return outcome.counts if job.counts_metrics else {}, outcome.statistics

@@ -1,107 +1,94 @@
-"""Fitting: programs are analysed part by part, their statistics are combined, and the model is stored."""
+"""Fitting: each show's statistics become its fit, and the fits become the model."""
 
-import pickle
-import uuid
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from pipeline.folder.saved_model import store_model
+from pipeline.folder.state import Show
 from pipeline.job import Job
-from pipeline.stages import read
-from pipeline.stages.assign import Part
-from storyseg.analysis.document import Document, analyse, pack, unpack
-from storyseg.errors import StorysegError, UnusableInputError
-from storyseg.fitting.fit import fit_model
-from storyseg.fitting.statistics import Statistics
-from storyseg.program import Rejection
-from storyseg.settings import Settings
+from pipeline.stages import Outcome, analyse
+from pipeline.stages.assign import Decision
+from storyseg.errors import StorysegError
+from storyseg.fitting.model import FitInfo, Model, read_model
+from storyseg.fitting.shows import Shows
+from storyseg.output.layout import model_file
 
-T = TypeVar("T")
-Failures = dict[str, str]  # the reason for each program id
-
-
-class Analysed(msgspec.Struct):
-    part: Part
-    failures: Failures = {}
+if TYPE_CHECKING:
+    from storyseg.fitting.show_fit import ShowFit
+    from storyseg.fitting.statistics import Statistics
 
 
-def attempt[T](failures: Failures, program_id: str, step: Callable[..., T], *arguments: object) -> T | None:
-    """One program's failure, even from a fault of ours, must not cost the others their results."""
-    try:
-        return step(*arguments)
-    except UnusableInputError as error:
-        failures[program_id] = str(error)
-    except OSError, MemoryError, ImportError, StorysegError:
-        raise
-    except Exception as error:
-        failures[program_id] = f"storyseg failed on this program: {error!r}"
-    return None
+class Fitted(Outcome):
+    show: str
+    fit: FitInfo | None = None  # None where no program was usable
 
 
-def analysed(job: Job, part: Part, settings: Settings, failures: Failures) -> Iterator[Document]:
-    for program in read.fetch(job, part.to_segment):
-        if (document := attempt(failures, program.program_id, analyse, program, settings)) is not None:
-            yield document
+class Models(msgspec.Struct):
+    """Which model serves each show after this run's fits."""
+
+    shows: dict[str, Show]
+    model_id: str | None
+    fitted: list[str] = []
 
 
-def empty_statistics(job: Job) -> Statistics:
-    return Statistics(job.load("settings", Settings), use_labels=job.read_options.labels)
+def run(job: Job, task: str, fit_show: Callable[[Statistics], ShowFit], names: list[str]) -> Fitted:
+    outcome, statistics = Fitted(show=job.load(task, str)), analyse.merged(job, names)
+    if statistics.programs:
+        outcome.fit = FitInfo.of(fit := fit_show(statistics))
+        job.storage.write(f"{job.scratch}/fits/{fit.fit_id}", fit.to_bytes())
+    return outcome
 
 
-def run(job: Job, task: str) -> str:
-    """Returns the name of the part's statistics."""
-    outcome = Analysed(job.load(task, Part))
-    statistics = empty_statistics(job)
-    packed = []
-    for document in analysed(job, outcome.part, job.load("settings", Settings), outcome.failures):
-        statistics.add(document)
-        if job.staged:
-            packed.append(pack(document))
-    if job.staged:
-        job.save(f"documents/{outcome.part.number}", (packed, outcome.failures))
-    name = store_statistics(job, statistics)
-    job.finish_task(task, outcome)
-    return name
+def assemble(job: Job) -> Models:
+    """Stages the new model, if any show was fitted."""
+    saved = job.state.manifest.model
+    models = Models(job.load("decision", Decision).shows, job.request.given or (saved and saved.model_id) or None)
+    if job.fits and (model := new_model(job, models)):
+        store_model(job.storage, model, job.staged, str(job.folder))
+        models.model_id = model.model_id
+    return models
 
 
-def store_statistics(job: Job, statistics: Statistics) -> str:
-    name = f"statistics/{uuid.uuid4().hex}"
-    with job.storage.create(f"{job.scratch}/{name}") as stream:
-        pickle.dump(statistics, stream)
-    return name
+def new_model(job: Job, models: Models) -> Model | None:
+    """This run's fits, which it enters in `models`, beside those of the other shows."""
+    if not (fits := _new_fits(job)):
+        return None
+    models.fitted, holders = sorted(fits), {}
+    for name, show in models.shows.items():
+        if name in models.fitted:
+            show.fit_id, show.given, show.fitted_on = fits[name].fit_id, None, fits[name].programs
+        elif show.basis:
+            holder = load_model(job, show.given or models.model_id)
+            fit_id = holder.fit_id_for(name)
+            if info := next((info for info in holder.fits.values() if info.fit_id == fit_id), None):
+                fits[name], holders[fit_id] = info, holder
+
+    def load_fit(fit_id: str) -> bytes:
+        return (
+            holders[fit_id].fit_bytes(fit_id) if fit_id in holders else job.storage.read(f"{job.scratch}/fits/{fit_id}")
+        )
+
+    return Model(job.request.settings, job.load("shows", Shows), fits, load_fit)
 
 
-def load_statistics(job: Job, name: str) -> Statistics:
-    with job.storage.open(f"{job.scratch}/{name}") as stream:
-        return pickle.load(stream)
-
-
-def handed_over(job: Job, part: Part, failures: Failures) -> Iterator[Document]:
-    packed, failed = job.load(f"documents/{part.number}", tuple[list[bytes], Failures])
-    failures.update(failed)
-    return map(unpack, packed)
-
-
-def rejections(job: Job) -> list[Rejection]:
-    return [
-        Rejection(copy.source, copy.line, copy.program_id, outcome.failures[copy.program_id])
-        for outcome in job.outcomes("analyse", Analysed)
-        for copy in outcome.part.to_segment
-        if copy.program_id in outcome.failures
-    ]
-
-
-def fit(job: Job, name: str) -> None:
-    """Stores the model of the named statistics, unless no program was usable."""
-    statistics = load_statistics(job, name)
-    usable = sum(len(each.part.to_segment) - len(each.failures) for each in job.outcomes("analyse", Analysed))
-    if statistics.programs != usable:
+def _new_fits(job: Job) -> dict[str, FitInfo]:
+    fits = {outcome.show: outcome.fit for outcome in job.outcomes("fit", Fitted) if outcome.fit}
+    analysed = sum((Counter(outcome.programs) for outcome in job.outcomes("analyse", analyse.Analysed)), Counter[str]())
+    if analysed != {show: fit.programs for show, fit in fits.items()}:
         raise StorysegError("the runner lost or repeated some programs' statistics")
-    if usable:
-        job.storage.write(f"{job.scratch}/model", fit_model(statistics).to_bytes())
+    return fits
 
 
-def plan_segmenting(job: Job) -> list[str]:
-    parts = [outcome.part for outcome in job.outcomes("analyse", Analysed)] if job.staged else []
-    return job.add_tasks("segment", ((part.weight, part) for part in parts))
+@functools.lru_cache(maxsize=4)
+def load_model(job: Job, model_id: str) -> Model:
+    """One that this run has staged, or that the folder holds."""
+
+    def read(name: str) -> bytes:
+        staged = f"{job.staged}/{name}"
+        return job.storage.read(staged if job.storage.exists(staged) else f"{job.folder}/{name}")
+
+    return read_model(model_file(model_id), read)

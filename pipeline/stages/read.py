@@ -1,90 +1,205 @@
-"""Reading: input files become spooled programs, which any worker can fetch, and a list of their copies."""
+"""Reading: files become spooled programs, which any worker can fetch, and sightings of them, sorted by program."""
 
-import hashlib
 import itertools
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
+import numpy as np
 
-from pipeline.folder.catalog import Copy
-from pipeline.inputs import InputFile, Reader
-from pipeline.job import Job, divide
+from pipeline.folder import rejections, transcripts
+from pipeline.folder.catalog import Copy, FileEntry, encode, file_entry_of, file_tag
+from pipeline.folder.index import RECORDS_IN_A_TASK, Record, key_of
+from pipeline.folder.rejections import Reason
+from pipeline.inputs import InputFile, labelled, merged_options, overlay
+from pipeline.job import LARGEST_TASK, PROGRAM_WEIGHT, SMALLEST_TASK, Job, divide, unique_name
+from pipeline.stages import Outcome
+from pipeline.stages.identity import Unnamed, fingerprint_keys, identify
+from storyseg.copies import named_by_file, recording_of
+from storyseg.fitting.shows import Profile, ProfileSample, profile_of
 from storyseg.program import Program, Rejection
+from storyseg.steps import UNREADABLE
 
-_SPOOL_SIZE = 4 << 20
-_COST_OF_OPENING = 4 << 10  # in bytes of transcript
 _COMPRESSION = 16  # on the high side, since too low a guess would leave workers unused
-_decode_program = msgspec.json.Decoder(Program).decode
+_LARGEST_READ = 8 * LARGEST_TASK  # every later task opens a file of each of these, so they are few
+_SAME_NAME = 64  # more files of one name than this are not copies of each other, and may be read apart
+SPOOL_BITS = 24  # a spool's number holds its task's number above these
 
 
-class Harvest(msgspec.Struct):
-    """What reading some files gave."""
+class Sighting(msgspec.Struct, array_like=True, gc=False):
+    """A program in a file that was read, or without a copy, a program that has left the file."""
 
-    stamps: dict[str, str] = {}
-    copies: list[Copy] = []
-    faults: list[Rejection] = []
+    source: str
+    program_id: str = ""
+    copy: Copy | None = None
+    profile: Profile | None = None
+
+
+class Sent(msgspec.Struct):
+    """Records for a later stage."""
+
+    names: list[str] = []
+    count: int = 0
+
+    def send(self, job: Job, records: list[Record]) -> None:
+        self.names += job.send(records)
+        self.count += len(records)
+        records.clear()
+
+    @classmethod
+    def of(cls, parts: Iterable[Sent]) -> Sent:
+        total = cls()
+        for part in parts:
+            total.names += part.names
+            total.count += part.count
+        return total
+
+
+class Read(Outcome):
+    sightings: Sent = msgspec.field(default_factory=Sent)
+    files: Sent = msgspec.field(default_factory=Sent)
+    fingerprints: Sent = msgspec.field(default_factory=Sent)
+    profiles: str = ""  # the file of their sample
+    reasons: list[Reason] = []
+    cleared: list[int] = []
     labels_used: list[str] = []
 
 
 def weigh(file: InputFile) -> int:
-    return _COST_OF_OPENING + file.size * (_COMPRESSION if file.source.lower().endswith((".gz", ".parquet")) else 1)
+    packed = file.source.lower().endswith((".gz", ".zst", ".parquet"))
+    return PROGRAM_WEIGHT + file.size * (_COMPRESSION if packed else 1)
 
 
-def plan(job: Job) -> list[str]:
-    groups = divide(job.load("files", list[InputFile]), weigh, job.workers)
-    return job.add_tasks("read", ((sum(map(weigh, group)), group) for group in groups))
+def plan(job: Job) -> Iterator[tuple[int, list[InputFile]]]:
+    """Files of one name are read together, since they may be one recording."""
+    groups = []
+    files = sorted(job.load("files", list[InputFile]), key=lambda file: recording_of(file.source))
+    for _, run in itertools.groupby(files, lambda file: recording_of(file.source)[0]):
+        if len(same := list(run)) > _SAME_NAME or sum(map(weigh, same)) > LARGEST_TASK:
+            groups += [list(each) for _, each in itertools.groupby(same, lambda file: recording_of(file.source))]
+        else:
+            groups.append(same)
+    for task in divide(groups, lambda group: sum(map(weigh, group)), job.workers, _LARGEST_READ):
+        yield sum(map(weigh, own := list(itertools.chain(*task)))), own
 
 
-def run(job: Job, task: str) -> None:
-    labels = pickle.loads(job.load("labels", bytes)) if job.read_options.labels else None
-    reader = Reader(job.storage, job.read_options, labels)
-    harvest = Harvest()
-    spool, spools = bytearray(), 0
-    for copy, encoded in read_copies(reader, job.load(task, list[InputFile]), harvest):
-        copy.spooled = (f"spool/{task.rpartition('/')[2]}-{spools}", len(spool))
-        spool += encoded
-        if len(spool) >= _SPOOL_SIZE:
-            job.storage.write(f"{job.scratch}/{copy.spooled[0]}", bytes(spool))
-            spool, spools = bytearray(), spools + 1
-    if spool and copy.spooled:
-        job.storage.write(f"{job.scratch}/{copy.spooled[0]}", bytes(spool))
-    job.finish_task(task, harvest)
+def run(job: Job, task: str, read_programs: Callable[..., Iterator[Program | Rejection]]) -> Read:
+    files = job.load(task, list[InputFile])
+    labels = pickle.loads(job.load("labels", bytes)) if job.folder is None else None  # `fit` learns from them
+    reader = _Reader(job, int(task.rpartition("/")[2].partition("-")[0]) << SPOOL_BITS)
+    for batch in itertools.batched(files, RECORDS_IN_A_TASK, strict=False):
+        known = job.index("files").get(key_of(file.source) for file in batch)
+        for file in batch:
+            old = file_entry_of(known[key]) if (key := key_of(file.source)) in known else FileEntry(file.source)
+            options = merged_options(job.state.reading, old.options, job.request.reading, labels=job.folder is None)
+            records = read_programs(file.path, options=options, storage=job.storage)
+            reader.take(file, old, labelled(records, labels, reader.outcome.labels_used))
+    return reader.finish()
 
 
-def read_copies(reader: Reader, files: list[InputFile], harvest: Harvest) -> Iterator[tuple[Copy, bytes]]:
-    """Fills the harvest, and yields each copy with the bytes that its digest stands for."""
-    for file in files:
-        for record in reader.read(file):
+@dataclass
+class _File:
+    """One that has been read, though its programs may still wait for their ids."""
+
+    file: InputFile
+    old: FileEntry
+    keys: list[int] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)
+    faults: list[Rejection] = field(default_factory=list)
+
+
+class _Reader:
+    def __init__(self, job: Job, first_spool: int) -> None:
+        self.job, self.outcome = job, Read()
+        self._spool, self._spool_weight = bytearray(), 0
+        self._spool_name, self._spool_number = unique_name("spool"), first_spool
+        # A spool's new programs go to one part, so a small job needs small spools to keep all workers busy.
+        self._full_spool = min(max(job.shared("weight", int) // (64 * job.workers), SMALLEST_TASK // 2), 4 << 20)
+        self._sightings: list[Record] = []
+        self._fingerprints: list[Record] = []
+        self._profiles = ProfileSample()
+        self._files: list[_File] = []
+        self._unnamed: list[tuple[_File, Unnamed]] = []
+        self._waiting = 0
+        self._programs = 0
+
+    def take(self, file: InputFile, old: FileEntry, records: Iterable[Program | Rejection]) -> None:
+        if self._waiting > LARGEST_TASK // 2 and recording_of(file.source) != recording_of(self._files[-1].file.source):
+            self._close_files()
+        self._files.append(read := _File(file, old))
+        self._waiting += weigh(file)
+        for record in records:
             if isinstance(record, Rejection):
-                harvest.faults.append(record)
-                continue
-            encoded = msgspec.json.encode(msgspec.structs.replace(record, source="", line=None))
-            digest = hashlib.sha256(encoded).digest()[:16]
-            harvest.copies.append(Copy(record.program_id, file.source, record.line, digest, len(encoded)))
-            yield harvest.copies[-1], encoded
-        harvest.stamps[file.source] = file.stamp
-    harvest.stamps.update(dict.fromkeys(reader.unopened, ""))
-    harvest.labels_used = reader.labels_used
+                read.faults.append(record)
+            elif named_by_file(record):
+                self._unnamed.append((read, Unnamed.of(record, file, old)))
+            else:
+                self._sight(read, record, record.program_id)
 
+    def finish(self) -> Read:
+        self._close_files()
+        self._close_spool()
+        self.outcome.sightings.send(self.job, self._sightings)
+        self.outcome.profiles = unique_name("profiles")
+        self.job.save(self.outcome.profiles, pickle.dumps(self._profiles))
+        self.outcome.counts = {"programs_read": self._programs, "rejections": len(self.outcome.reasons)}
+        return self.outcome
 
-def gather(job: Job) -> Harvest:
-    total = Harvest()
-    for harvest in job.outcomes("read", Harvest):
-        total.stamps |= harvest.stamps
-        total.copies += harvest.copies
-        total.faults += harvest.faults
-        total.labels_used += harvest.labels_used
-    return total
+    def _sight(self, read: _File, program: Program, program_id: str, **details: Any) -> None:
+        copy, text = transcripts.copy_of(program, program_id)
+        copy = msgspec.structs.replace(
+            copy, spooled=(self._spool_name, self._spool_number, len(self._spool)), **details
+        )
+        if self.job.state.any_restored:
+            copy.outline = transcripts.outline(program)
+        self._spool += text
+        self._spool_weight += PROGRAM_WEIGHT + len(text)
+        if self._spool_weight >= self._full_spool:
+            self._close_spool()
+        self._profiles.add(profile := profile_of(program))
+        self._programs += 1
+        read.keys.append(key_of(program_id))
+        self._add(read.keys[-1], Sighting(program.source, program_id, copy, profile))
 
+    def _add(self, key: int, sighting: Sighting) -> None:
+        self._sightings.append(Record(key, 0, encode(sighting)))
+        if len(self._sightings) >= 2 * RECORDS_IN_A_TASK:
+            self.outcome.sightings.send(self.job, self._sightings)
 
-def fetch(job: Job, copies: Iterable[Copy]) -> Iterator[Program]:
-    """The spooled programs of these copies."""
-    located = ((copy.spooled, copy) for copy in copies if copy.spooled)
-    for spool, neighbours in itertools.groupby(located, key=lambda pair: pair[0][0]):
-        with job.storage.open(f"{job.scratch}/{spool}") as stream:
-            for (_, offset), copy in neighbours:
-                stream.seek(offset)
-                program = _decode_program(stream.read(copy.size))
-                program.source, program.line = copy.source, copy.line
-                yield program
+    def _close_spool(self) -> None:
+        if self._spool:
+            self.job.storage.write(f"{self.job.scratch}/{self._spool_name}", bytes(self._spool))
+            self._spool, self._spool_weight = bytearray(), 0
+            self._spool_name, self._spool_number = unique_name("spool"), self._spool_number + 1
+
+    def _close_files(self) -> None:
+        """Ids are looked up for many files at once."""
+        ids = identify(self.job, [unnamed for _, unnamed in self._unnamed])
+        for (read, unnamed), program_id in zip(self._unnamed, ids, strict=True):
+            read.ids[unnamed.part] = program_id
+            details = {"richness": unnamed.richness, "fingerprint": unnamed.fingerprint, "modified": read.file.modified}
+            self._sight(read, unnamed.program, program_id, **details)
+            keys = fingerprint_keys(unnamed.source, unnamed.fingerprint)
+            self._fingerprints += [Record(key, read.keys[-1], b"") for key in keys]
+        self.outcome.files.send(self.job, [self._file_record(read) for read in self._files])
+        self.outcome.fingerprints.send(self.job, self._fingerprints)
+        self._files, self._unnamed, self._waiting = [], [], 0
+
+    def _file_record(self, read: _File) -> Record:
+        source, old, request = read.file.source, read.old, self.job.request
+        keys = np.unique(np.array(read.keys, np.int64))
+        missing = np.setdiff1d(np.frombuffer(old.programs, np.int64), keys)
+        if read.faults:  # what cannot be read may be any of them, so they stay
+            keys, read.ids = np.union1d(keys, missing), old.ids | read.ids
+        else:
+            for key in missing.tolist():
+                self._add(key, Sighting(source))
+        self.outcome.reasons += rejections.of_file(source, read.faults)
+        if old.has_rejections:
+            self.outcome.cleared.append(rejections.file_owner(key_of(source)))
+        again = request.trial or any(fault.reason.startswith(UNREADABLE) for fault in read.faults)
+        entry = FileEntry(source, keys.tobytes(), read.ids, overlay(old.options, request.reading), bool(read.faults))
+        tag = file_tag("" if again else read.file.stamp, request.reading_key)
+        return Record(key_of(source), tag, encode(entry))

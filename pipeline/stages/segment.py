@@ -1,114 +1,138 @@
-"""Segmenting: a part's programs become rows, which join its other rows in new files, staged for publishing."""
+"""Segmenting: a part's programs become rows, which wait in Arrow files to be written."""
 
-import contextlib
-import functools
 import itertools
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from pipeline.folder.catalog import among, read_parquet, write_parquet
-from pipeline.inputs import InputFile, Reader
-from pipeline.job import SMALLEST_TASK, Job
-from pipeline.stages import fit
-from pipeline.stages.assign import Part
-from storyseg.analysis.document import analyse
-from storyseg.fitting.model import Model
+from pipeline.folder.catalog import Measures
+from pipeline.inputs import InputFile, merged_options
+from pipeline.job import SMALLEST_TASK, Job, unique_name
+from pipeline.stages import Outcome, fit, texts
+from pipeline.stages.analyse import Analysed
+from pipeline.stages.assign import Order, Part, orders_of, parts
+from storyseg import steps
+from storyseg.analysis.document import unpack
+from storyseg.output.layout import PROGRAM_TABLES
 from storyseg.output.tables import SCHEMAS, result_tables
-from storyseg.program import Program
-from storyseg.results import PROGRAM_TABLES, table_file
-from storyseg.settings import Settings
+from storyseg.program import Program, Rejection
 from storyseg.storage import is_url
-from storyseg.stories import segment_document
+from storyseg.stories import SegmentedProgram
 
 _BATCH = 64  # programs held as Python objects at once
 _WARM_UP_UTTERANCES = 50
-_ROW_GROUPS = {"boundaries": None, "programs": 64, "stories": 1024}
-_REPEATING = ("program_id", "kind", "series", "language", "aired_at", "metadata", "source", "model_id")
 
 
-class Segmented(msgspec.Struct):
-    part: int
-    programs: dict[str, tuple[int, float]] = {}  # how many stories and seconds each has
-    failures: fit.Failures = {}
-    changes: dict[str, int] = {}
+class Task(msgspec.Struct):
+    part: Part
+    analysed: Analysed | None
 
 
-@functools.lru_cache(maxsize=1)
-def load_model(job: Job) -> Model:
-    return Model.from_bytes(job.storage.read(f"{job.scratch}/model"))
+class Cut(msgspec.Struct, array_like=True, gc=False):
+    basis: str
+    model_id: str
+    story_ids: str
+    measures: Measures
+    unplaced: list[str]
 
 
-def run(job: Job, task: str) -> None:
-    part = job.load(task, Part)
-    outcome = Segmented(part.number)
-    rows = _segment(job, part, outcome)
-    replaced = [*outcome.programs, *part.to_remove]
-    for name in PROGRAM_TABLES:
-        file = table_file(name, part.number)
-        old = SCHEMAS[name].empty_table()
-        if job.storage.exists(f"{job.folder}/{file}"):
-            old = read_parquet(job.storage, f"{job.folder}/{file}").cast(SCHEMAS[name])
-        leaving = among(old["program_id"], replaced)
-        table = pa.concat_tables([old.filter(pc.invert(leaving)), rows[name]])
-        write_parquet(job.storage, f"{job.staged}/{file}", table, **_layout(name))
-        if name == "stories":
-            changes = _changes(old.filter(leaving), rows[name])
-    outcome.changes = {change: len(story_ids) for change, story_ids in changes.items()}
-    job.save(f"changes/{part.number}", changes)
-    job.finish_task(task, outcome)
+class Cuts(msgspec.Struct):
+    made: dict[str, Cut] = {}  # by program id
+    failures: dict[str, Rejection] = {}
+
+
+class Segmented(Outcome):
+    part: Part
+    name: str  # of the cuts' file; the tables lie beside it
+
+
+def plan(job: Job) -> Iterator[tuple[int, Task]]:
+    job.save("models", fit.assemble(job))
+    analysed = {outcome.part: outcome for outcome in job.outcomes("analyse", Analysed)} if job.fits else {}
+    return ((part.weight, Task(part, analysed.get(part.number))) for part in parts(job) if job.folder)
+
+
+def run(job: Job, name: str, segment: Callable[..., SegmentedProgram | Rejection]) -> Segmented:
+    task, cuts = job.load(name, Task), Cuts()
+    outcome = Segmented(part=task.part, name=unique_name("rows"))
+    tables = {table: [SCHEMAS[table].empty_table()] for table in PROGRAM_TABLES}
+    for batch in itertools.batched(_results(job, task, segment, cuts), _BATCH, strict=False):
+        for table, rows in result_tables(batch).items():
+            tables[table].append(rows)
+    for table, batches in tables.items():
+        with (
+            job.storage.create(f"{job.scratch}/{outcome.name}.{table}") as stream,
+            pa.ipc.new_stream(stream, SCHEMAS[table]) as writer,
+        ):
+            writer.write_table(pa.concat_tables(batches))
+    job.save(outcome.name, cuts)
+    outcome.counts = {
+        "programs": len(cuts.made),
+        "stories": sum(cut.measures.stories for cut in cuts.made.values()),
+        "seconds_of_speech": round(sum(cut.measures.seconds for cut in cuts.made.values())),
+        "rejections": len(cuts.failures),
+    }
+    return outcome
+
+
+def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
+    return pa.ipc.open_stream(job.storage.read(f"{job.scratch}/{outcome.name}.{table}")).read_all()
+
+
+def _results(
+    job: Job, task: Task, segment: Callable[..., SegmentedProgram | Rejection], cuts: Cuts
+) -> Iterator[SegmentedProgram]:
+    documents = job.load(task.analysed.documents, dict[str, bytes]) if task.analysed else {}
+    failed = {failure.program_id: failure for failure in task.analysed.failures} if task.analysed else {}
+    orders = [order for order in orders_of(job, task.part) if order.cut]
+    fetched = texts.fetch(job, ((each.entry, each.copies) for each in orders if each.entry.program_id not in documents))
+    for order in orders:
+        program_id, correction = order.entry.program_id, order.entry.correction
+        if program_id in failed:
+            cuts.failures[program_id] = failed[program_id]
+            continue
+        record = (
+            unpack(documents.pop(program_id)) if program_id in documents else texts.program_of(order.copies, fetched)
+        )
+        basis, model_id, show_is_found = _serving(job, order)
+        model, show = fit.load_model(job, model_id), order.entry.show
+        result = segment(record, model=model, show=show if show in model.fits else None, correction=correction)
+        if isinstance(result, Rejection):
+            cuts.failures[program_id] = result
+        else:
+            story_ids = " ".join([story.story_id for story in result.stories])
+            cuts.made[program_id] = Cut(basis, model_id, story_ids, _measures(result), result.lost)
+            yield result._replace(show=show) if show_is_found else result
+
+
+def _serving(job: Job, order: Order) -> tuple[str, str, bool]:
+    """The basis and the model for a program, and whether the folder names its show: a given model names its own."""
+    models, rows = job.shared("models", fit.Models), order.entry.rows
+    show = models.shows[order.entry.show]
+    if rows and order.as_before:
+        return rows.basis, rows.model_id, show.fitted_on is not None
+    if given := job.request.given:
+        return given, given, False
+    return show.basis, show.given or models.model_id or "", show.fitted_on is not None
+
+
+def _measures(result: SegmentedProgram) -> Measures:
+    stories = result.stories
+    confidence = sum([story.confidence or 0 for story in stories[1:]]) / (len(stories) - 1) if stories[1:] else None
+    filler = sum([len(story.text) for story in stories if story.kind != "story"]) / len(result.document.transcript.text)
+    return Measures(len(stories), float(result.document.duration), confidence, filler)
 
 
 def warm_up(job: Job) -> None:
     """Loads the dictionaries and compiled code that the input will need, for a worker that would else be waiting."""
-    with contextlib.suppress(Exception):  # any trouble comes again in a task, which reports it
-        (first,) = job.load("first", list[InputFile])
+    for first in job.load("first", list[InputFile]):
         if is_url(first.source) or (first.size > SMALLEST_TASK and ".jsonl" not in first.source):
             return  # its first program cannot be had quickly
-        if isinstance(program := next(Reader(job.storage, job.read_options).read(first)), Program):
+        options = merged_options(job.state.reading, job.request.reading, labels=False)
+        if isinstance(program := next(steps.read_programs(first.path, options, job.storage), None), Program):
             del program.utterances[_WARM_UP_UTTERANCES:]
-            document = analyse(program, job.load("settings", Settings))
-            if job.model_id:
-                segment_document(document, load_model(job))
-
-
-def _layout(name: str) -> dict[str, Any]:
-    """Small row groups let a reader fetch one program; text and curves gain nothing from dictionaries or statistics."""
-    repeating = [column for column in SCHEMAS[name].names if column in _REPEATING]
-    searched = [field.name for field in SCHEMAS[name] if field.name != "text" and not pa.types.is_nested(field.type)]
-    return {"row_group_size": _ROW_GROUPS[name], "use_dictionary": repeating, "write_statistics": searched}
-
-
-def _segment(job: Job, part: Part, outcome: Segmented) -> dict[str, pa.Table]:
-    if job.model_id is None:
-        documents = fit.handed_over(job, part, outcome.failures)
-    else:
-        documents = fit.analysed(job, part, load_model(job).settings, outcome.failures)
-    tables = {name: [SCHEMAS[name].empty_table()] for name in PROGRAM_TABLES}
-    while batch := list(itertools.islice(documents, _BATCH)):
-        model, results = load_model(job), []
-        for document in batch:
-            program_id = document.program.program_id
-            if (result := fit.attempt(outcome.failures, program_id, segment_document, document, model)) is not None:
-                results.append(result)
-                outcome.programs[program_id] = (len(result.stories), float(document.duration))
-        for name, table in result_tables(results).items():
-            tables[name].append(table)
-    return {name: pa.concat_tables(batches) for name, batches in tables.items()}
-
-
-def _changes(old: pa.Table, new: pa.Table) -> dict[str, list[str]]:
-    """The ids of the stories that were removed, added, or changed in any column."""
-    old_ids, new_ids = old["story_id"], new["story_id"]
-    before = old.filter(among(old_ids, new_ids)).sort_by("story_id")
-    after = new.filter(among(new_ids, old_ids)).sort_by("story_id")
-    remodelled = pc.not_equal(before["model_id"], after["model_id"])  # spares a refit the slow comparison
-    pairs = zip(*(table.filter(pc.invert(remodelled)).to_pylist() for table in (before, after)), strict=True)
-    edited = [now["story_id"] for was, now in pairs if was != now]
-    return {
-        "removed": old_ids.filter(pc.invert(among(old_ids, new_ids))).to_pylist(),
-        "added": new_ids.filter(pc.invert(among(new_ids, old_ids))).to_pylist(),
-        "changed": after["story_id"].filter(remodelled).to_pylist() + edited,
-    }
+            if job.request.given:
+                steps.segment_program(program, fit.load_model(job, job.request.given))
+            else:
+                steps.analyse_program(program, job.request.settings)

@@ -31,6 +31,7 @@ SCHEMAS = {
         {"story_id": _TEXT, "program_id": _TEXT, "story_index": _INDEX, "start_s": _SECONDS, "end_s": _SECONDS}
         | {"text": _TEXT, "terms": pa.list_(_TERM), "title": _TEXT, "kind": _TEXT}
         | _ABOUT_PROGRAM
+        | {"corrected": pa.bool_()}
     ),
     # Offsets count characters in the program's text, and `scores` has an entry for each of `sentence_offsets`.
     "programs": pa.schema(
@@ -38,10 +39,16 @@ SCHEMAS = {
         | {"duration_s": _SECONDS, "stories": _INDEX, "confidence": pa.float64()}
         | dict.fromkeys(("story_offsets", "utterance_offsets", "sentence_offsets"), pa.list_(_INDEX))
         | dict.fromkeys(("utterance_starts", "utterance_ends", "scores"), pa.list_(pa.float32()))
+        | {"show": _TEXT}
     ),
-    "rejected": pa.schema({"source": _TEXT, "line": pa.int64(), "program_id": _TEXT, "reason": _TEXT}),
-    "changes": pa.schema({"run_id": _TEXT, "story_id": _TEXT, "change": _TEXT}),
+    "rejected": pa.schema({"source": _TEXT, "line": pa.int64(), "program_id": _TEXT, "reason": _TEXT, "run_id": _TEXT}),
+    "changes": pa.schema(
+        {"run_id": _TEXT, "story_id": _TEXT, "change": _TEXT}
+        | dict.fromkeys(("columns", "successor_ids"), pa.list_(_TEXT))
+    ),
 }
+_ROW_GROUPS = {"programs": 64, "stories": 1024}  # small, so that a reader can fetch one program
+_REPEATING = {"program_id", "kind", "show", "run_id", "change", *_ABOUT_PROGRAM}
 
 
 def result_tables(results: Sequence[SegmentedProgram]) -> dict[str, pa.Table]:
@@ -63,8 +70,45 @@ def result_tables(results: Sequence[SegmentedProgram]) -> dict[str, pa.Table]:
     return {name: pa.Table.from_pydict(columns[name], SCHEMAS[name]) for name in columns}
 
 
+def described_by(table: pa.Table, programs: Sequence[Program]) -> pa.Table:
+    """These programs' rows, with what the programs now say of themselves."""
+    import pyarrow.compute as pc
+
+    ids = pa.array([program.program_id for program in programs], _TEXT)
+    rows = table.filter(among(table["program_id"], ids))
+    owners = pc.index_in(rows["program_id"], ids)
+    for name, values in _descriptions(programs).items():
+        if name in rows.column_names:
+            rows = rows.set_column(rows.schema.get_field_index(name), name, pa.array(values, _TEXT).take(owners))
+    return rows
+
+
 def rejected_table(rejections: Sequence[Rejection]) -> pa.Table:
-    return pa.Table.from_pydict(_attributes(rejections, SCHEMAS["rejected"].names), SCHEMAS["rejected"])
+    return pa.Table.from_pylist(list(map(msgspec.structs.asdict, rejections)), SCHEMAS["rejected"])
+
+
+def parquet_options(name: str) -> dict[str, Any]:
+    """Text and curves gain nothing from dictionaries or statistics."""
+    repeating = [column for column in SCHEMAS[name].names if column in _REPEATING]
+    searched = [field.name for field in SCHEMAS[name] if field.name != "text" and not pa.types.is_nested(field.type)]
+    return {"use_dictionary": repeating, "write_statistics": searched}
+
+
+def to_parquet(name: str, table: pa.Table) -> pa.Buffer:
+    """One file of a table."""
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, row_group_size=_ROW_GROUPS.get(name), **parquet_options(name))
+    return sink.getvalue()
+
+
+def among(column: pa.ChunkedArray, values: Iterable[str] | pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = pa.array(list(values), _TEXT)
+    return pc.is_in(column, values)
 
 
 def restore_program(row: dict[str, Any], story_texts: Sequence[str]) -> Program:
@@ -93,17 +137,20 @@ def _program_columns(results: Sequence[SegmentedProgram]) -> dict[str, Any]:
         "scores": [np.round(result.scores, 3) for result in results],
     }
     return {
-        **_attributes(programs, ("program_id", "series", "aired_at", "source")),
+        **_attributes(programs, ("program_id",)),
+        **_descriptions(programs),
         **{name: _list_array(rows, SCHEMAS["programs"].field(name).type.value_type) for name, rows in arrays.items()},
         "language": [document.language for document in documents],
-        "metadata": [
-            None if each.metadata is None else msgspec.json.encode(each.metadata).decode() for each in programs
-        ],
-        "model_id": [result.model_id for result in results],
+        **_attributes(results, ("model_id", "show")),
         "duration_s": [document.duration for document in documents],
         "stories": np.array([len(result.stories) for result in results], np.int32),
         "confidence": [_mean([story.confidence or 0 for story in result.stories[1:]]) for result in results],
     }
+
+
+def _descriptions(programs: Sequence[Program]) -> dict[str, Any]:
+    metadata = [None if each.metadata is None else msgspec.json.encode(each.metadata).decode() for each in programs]
+    return {**_attributes(programs, ("series", "aired_at", "source")), "metadata": metadata}
 
 
 def _attributes(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:

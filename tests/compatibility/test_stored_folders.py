@@ -56,11 +56,11 @@ def test_a_rerun_keeps_the_model_and_the_stories(command, folder):
     assert command("segment", EXAMPLE, "--output", folder).status == 0
     assert (summary(folder, "model_id"), places(folder), story_ids(folder)) == before
     assert set(last_changes(folder).values()) == {"changed"}  # their files have moved
-    assert summary(folder, "programs", "absent", "fitted") == (4, 0, False)
+    assert summary(folder, "programs", "absent", "fitted") == (0, 0, False)
 
 
 def test_a_new_program_joins_the_stored_rows(command, folder, tmp_path):
-    before = rows(folder, "stories")
+    before = [{"corrected": False} | row for row in rows(folder, "stories")]
     assert command("segment", write_shard(tmp_path / "a.jsonl", [newscast("new")]), "--output", folder).status == 0
     assert [row for row in rows(folder, "stories") if row["program_id"] != "new"] == before
     assert summary(folder, "programs", "absent", "fitted") == (1, 4, False)

@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import apache_beam as beam
-import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
 
@@ -11,12 +10,12 @@ from storyseg.fitting.model import Model
 from storyseg.readers import read_paths
 from storyseg.settings import Settings
 from tests.support import ROOT, newscast, rows, write_shard
-from transforms import Analyse, Barrier, FitModel, SegmentStories, Spread
+from transforms import Analyse, FitModel, SegmentStories
 
 
 def test_the_example_pipeline_gives_the_stories_of_the_command(command, chains_model, tmp_path):
-    farsi = {"program_id": "f", "language": "fa", "utterances": [{"text": "سلام"}]}
-    write_shard(tmp_path / "archive" / "a.jsonl.gz", [newscast("a"), "{broken", farsi, newscast("b")])
+    silent = {"program_id": "f", "utterances": [{"text": " "}]}
+    write_shard(tmp_path / "archive" / "a.jsonl.gz", [newscast("a"), "{broken", silent, newscast("b")])
     (tmp_path / "archive" / "a.mp3").write_bytes(b"\xff\xfb")
     arguments = (chains_model.parent / "train.jsonl", "archive/*", "stories.jsonl")
     subprocess.run([sys.executable, ROOT / "examples" / "own_pipeline.py", *arguments], cwd=tmp_path, check=True)
@@ -36,10 +35,3 @@ def test_fitting_gives_the_model_of_the_command_and_a_model_may_be_a_value(chain
         fitted = documents | FitModel(settings) | "FittedId" >> beam.Map(lambda fit: fit.model_id)
         used = documents | SegmentStories(model) | "UsedId" >> beam.Map(lambda result: result.model_id)
         assert_that((fitted, used) | beam.Flatten(), equal_to([model.model_id] * (1 + len(programs))))
-
-
-@pytest.mark.parametrize("mapper", [None, map])
-def test_each_task_runs_once_and_the_barrier_opens_once(mapper):
-    with beam.Pipeline(FnApiRunner()) as pipeline:
-        done = pipeline | beam.Create(["a", "b", "a"]) | Spread(str.upper, mapper)
-        assert_that((done, done | Barrier()) | beam.Flatten(), equal_to(["A", "B", None]))

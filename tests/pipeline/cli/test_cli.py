@@ -10,8 +10,19 @@ import sys
 import pytest
 
 from pipeline.cli.main import COMMANDS
-from pipeline.progress import describe
-from tests.support import by_program, finish, large_shard, manifest, newscast, rows, start, summary, tables, write_shard
+from tests.support import (
+    by_program,
+    fail_on,
+    finish,
+    large_shard,
+    manifest,
+    newscast,
+    rows,
+    start,
+    summary,
+    tables,
+    write_shard,
+)
 
 SRT = "1\n00:00:01,000 --> 00:00:04,000\n台风今天登陆。\n\n2\n00:00:05,000 --> 00:00:08,000\n气象台发布暴雨预警。\n"
 
@@ -30,12 +41,12 @@ SRT = "1\n00:00:01,000 --> 00:00:04,000\n台风今天登陆。\n\n2\n00:00:05,00
         (["--runner", "sparkly"], 2, "sparkly"),
         (["--runner", "dask"], 2, "--dask_client_address"),
         (["--runner", "dataflow", "--project", "p"], 2, "--region"),
-        (["--runner", "dataflow", "--project=p", "--region=r", "--bucket=b"], 2, "cannot reach"),
+        (["--runner", "dataflow", "--project=p", "--region=r", "--bucket=bkt"], 2, "cannot reach"),
         (["--dry_run"], 2, "--dry_run"),
         (["--dry_run=True"], 2, "--dry-run"),
-        (["--labels", "labels.csv"], 2, "never reads labels"),
+        (["--labels", "labels.csv"], 2, "no input matches labels.csv"),
         (["missing.srt"], 2, "no input matches missing.srt"),
-        (["nowhere://bucket/a"], 2, "no file system"),
+        (["nowhere://bucket/a"], 2, "is not supported"),
         (["--model", "missing.json"], 2, "does not exist"),
         (["--model", "a.jsonl", "--refit"], 2, "never refitted"),
         (["--model", "a.jsonl"], 1, "not a storyseg model"),
@@ -111,10 +122,7 @@ def test_bad_lines_are_listed_and_the_rest_is_done(night, archive, out):
 
 
 def test_a_fault_in_one_program_spares_the_others(night, archive, out, monkeypatch):
-    from pipeline.stages import segment
-
-    real = segment.segment_document
-    monkeypatch.setattr(segment, "segment_document", lambda d, m: real(d, m) if d.program.program_id == "a" else 1 / 0)
+    fail_on(monkeypatch, "b")
     write_shard(archive / "a.jsonl", map(newscast, "ab"))
     night(status=3)
     assert by_program(out).keys() == {"a"}
@@ -143,8 +151,8 @@ def test_a_stranger_under_one_of_our_names_stops_the_run(night, archive, out, na
 def test_a_folder_of_a_newer_release_is_refused(night, archive, out):
     write_shard(archive / "a.jsonl", [newscast("a")])
     night()
-    assert manifest(out)["format_version"] == 1
-    (out / "_manifest.json").write_text(json.dumps({"format_version": 2, "tables": "changed beyond recognition"}))
+    assert manifest(out)["format_version"] == 2
+    (out / "_manifest.json").write_text(json.dumps({"format_version": 3, "tables": "changed beyond recognition"}))
     assert "upgrade storyseg" in night(status=1).err
 
 
@@ -155,11 +163,11 @@ def test_a_terminal_shows_progress_and_own_modules_do_not_get_in_the_way(archive
     screen, terminal = pty.openpty()
     options = ("--output", out, "--model", chains_model, "--workers", 2)
     outcome = finish(start("segment", archive, *options, cwd=tmp_path, stderr=terminal))
-    shown = os.read(screen, 1 << 16).decode()
+    shown = os.read(screen, 1 << 16).decode(errors="replace")
     os.close(screen)
     os.close(terminal)
     assert outcome.status == 0, shown
-    assert re.search(r"\r\x1b\[K(reading|segmenting): \d+%, .* left", shown)
+    assert re.search(r"\r\w+: +\d+% .* left", shown)
     assert outcome.out.startswith("150 programs, ")
 
 
@@ -176,10 +184,6 @@ def test_chinese_is_escaped_where_the_terminal_lacks_it(night, archive, out):
     night()
     call = [sys.executable, "-m", "storyseg", "evaluate", archive, "--results", out]
     assert rb"\u665a\u95f4" in subprocess.check_output(call, env=os.environ | {"PYTHONIOENCODING": "ascii"})
-
-
-def test_time_left_follows_the_pace_so_far():
-    assert describe("segment", 0.25, elapsed_s=30) == "segmenting: 25%, 1:30 left"
 
 
 def test_any_beam_runner_can_be_named(command, archive, out, tmp_path, monkeypatch):

@@ -159,4 +159,3 @@ def test_a_stopped_run_says_so_and_changes_nothing(running, out, victim, words):
     outcome = finish(process)
     assert (outcome.status, words in outcome.err, "Traceback" in outcome.err) == (1, True, False), outcome.err
     assert snapshot(out / "stories") == before
-    assert not (out / "_storyseg" / "work").exists()

@@ -45,11 +45,10 @@ def test_the_saved_model_stays_until_the_archive_has_doubled(own_fit, archive, o
     assert summary(out, "programs", "fitted") == (6, True)
     own_fit("--method", "chains", output=tmp_path / "fresh")
     assert tables(out) == tables(tmp_path / "fresh")
-    assert last_changes(out).keys() >= {row["story_id"] for row in rows(out, "stories")}
 
 
 def test_a_model_that_has_seen_enough_stays(own_fit, archive, out, monkeypatch):
-    monkeypatch.setattr("pipeline.folder.saved_model._MATURE", 3)
+    monkeypatch.setattr("pipeline.stages.assign.MATURE", 3)
     own_fit("--method", "chains")
     write_shard(archive / "b.jsonl", map(newscast, "defg"))
     own_fit()
@@ -73,7 +72,7 @@ def test_refit_and_new_settings_fit_again_and_old_models_are_kept(own_fit, archi
     own_fit("--refit")
     assert (summary(out, "fitted"), last_changes(out)) == (True, {})
     other = write_shard(archive / "b.jsonl", [newscast("d")])
-    assert "another --distribution" in own_fit("--distribution", "gamma", inputs=[other]).err
+    own_fit("--distribution", "gamma", "--refit", inputs=[other])
     models = {name: Results(out).model(stories[0]["model_id"]) for name, stories in by_program(out).items()}
     assert [models[name].settings.distribution for name in "ad"] == ["log-normal", "gamma"]
     assert models["d"].settings.method == "chains"

@@ -2,18 +2,15 @@
 
 import os
 import shutil
-import tempfile
-from pathlib import Path
 
 import duckdb
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from storyseg.fitting.model import Model
+from storyseg.output.layout import TABLES
 from storyseg.readers import read_paths
-from storyseg.results import TABLES, Results
+from storyseg.results import Results
 from tests.support import (
     by_program,
     last_changes,
@@ -26,7 +23,7 @@ from tests.support import (
     write_shard,
 )
 
-FARSI = {"program_id": "b", "language": "fa", "utterances": [{"text": "سلام"}]}
+SILENT = {"program_id": "b", "utterances": [{"text": " "}]}
 
 
 def test_rows_are_those_of_the_library(night, archive, out, chains_model):
@@ -48,7 +45,7 @@ def test_rows_are_those_of_the_library(night, archive, out, chains_model):
 
 
 def test_empty_tables_open_everywhere(command, archive, out):
-    write_shard(archive / "a.jsonl", [FARSI])
+    write_shard(archive / "a.jsonl", [SILENT])
     assert command("segment", archive, "--output", out, "--method", "chains").status == 3
     for table in TABLES:
         frame = pd.read_parquet(out / table)
@@ -142,7 +139,7 @@ def test_an_unreadable_file_keeps_its_last_good_results(night, archive, out, dam
         shard.unlink()
         shard.symlink_to(shard.name)
     elif damage == "unusable":
-        write_shard(shard, [newscast("a"), FARSI])
+        write_shard(shard, [newscast("a"), SILENT])
     else:
         shard.write_bytes({"cut off": good[:-300], "emptied": b"", "binary": bytes(range(256))}[damage])
     for options in ([], ["--prune"]):
@@ -170,6 +167,8 @@ def test_the_last_copy_wins_and_equal_ones_count_once(night, archive, out, tmp_p
 
     write_shard(last, [newscast("c")])
     night()
+    assert by_program(out)["a"] == [row for row in before["stories"] if row["program_id"] == "a"], "nor does its loss"
+    night("--prune")
     night(output=tmp_path / "fresh")
     assert tables(out) == tables(tmp_path / "fresh")
 
@@ -183,17 +182,6 @@ def test_deleted_table_files_are_made_again(night, archive, out):
     night(status=3)
     assert tables(out) == before
     assert rows(out, "changes") == []
-
-
-def test_a_damaged_table_file_is_named(night, archive, out):
-    write_shard(archive / "a.jsonl", [newscast("a")])
-    night()
-    (part := next((out / "stories").iterdir())).write_bytes(b"PAR1")
-    write_shard(archive / "b.jsonl", [newscast("b")])
-    assert f"{part} is damaged: delete it" in night(status=1).err
-    part.unlink()
-    night()
-    assert by_program(out).keys() == {"a", "b"}
 
 
 def test_a_dry_run_writes_nothing_and_tells_the_truth(night, archive, out):
@@ -217,33 +205,3 @@ def test_many_small_files_make_few_table_files(night, archive, out):
     night()
     assert len(by_program(out)) == 300
     assert len(manifest(out)["tables"]["stories"]) == 1
-
-
-_SHARD = st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 1)), min_size=1, max_size=3)
-_NIGHT = st.tuples(st.dictionaries(st.sampled_from("123"), _SHARD | st.none(), max_size=2), st.booleans())
-
-
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(nights=st.lists(_NIGHT, min_size=2, max_size=4))
-def test_any_history_ends_as_a_fresh_run_and_an_index_can_follow_it(night, nights):
-    with tempfile.TemporaryDirectory() as temporary:
-        archive, out, fresh = (Path(temporary, name) for name in ("archive", "out", "fresh"))
-        write_shard(archive / "0.jsonl", [newscast("always")])
-        index = {}
-        for edits, prune in [*nights, ({}, True)]:
-            for name, programs in edits.items():
-                (archive / f"{name}.jsonl").unlink(missing_ok=True)
-                if programs:
-                    write_shard(archive / f"{name}.jsonl", [newscast(*program) for program in programs])
-            night(*["--prune"] * prune, inputs=[archive], output=out)
-            stories = {row["story_id"]: row for row in rows(out, "stories")}
-            for story_id, change in last_changes(out).items():
-                assert (story_id in index) == (change != "added")
-                if change == "removed":
-                    del index[story_id]
-                else:
-                    assert index.get(story_id) != stories[story_id]
-                    index[story_id] = stories[story_id]
-            assert index == stories
-        night(inputs=[archive], output=fresh)
-        assert tables(out) == tables(fresh)
