@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, timedelta
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import msgspec
@@ -103,16 +104,9 @@ class Client:
         with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
             list(pool.map(self.remove, urls, buffersize=4 * _PARALLEL_REQUESTS))
 
-    def arrow_file_system(self) -> pyarrow.fs.FileSystem:
-        import pyarrow.fs
-
-        def open_ranges(path: str) -> pyarrow.PythonFile:
-            return pyarrow.PythonFile(self.open_ranges(f"{self.scheme}://{path}"), mode="r")
-
-        class Handler(pyarrow.fs.FSSpecHandler):  # its own would read 50 MB ahead
-            open_input_file = open_input_stream = staticmethod(open_ranges)
-
-        return pyarrow.fs.PyFileSystem(Handler(self.files))
+    def arrow_file_system(self, bucket: str) -> pyarrow.fs.FileSystem:
+        """pyarrow's own. With one written in Python, a scan that is left unfinished can hang the process as it ends."""
+        raise NotImplementedError
 
     def _info(self, url: str) -> dict[str, Any]:
         return self.files.info(url)
@@ -124,6 +118,7 @@ class _S3(Client):
     def __init__(self, options: S3Options) -> None:
         from s3fs import S3FileSystem
 
+        self._options = options
         self.files = S3FileSystem(
             endpoint_url=options.endpoint_url,
             key=options.access_key_id,
@@ -136,6 +131,22 @@ class _S3(Client):
             skip_instance_cache=True,
         )
 
+    def arrow_file_system(self, bucket: str) -> pyarrow.fs.FileSystem:
+        import pyarrow.fs
+
+        options, variable = self._options, os.environ.get
+        endpoint = options.endpoint_url or variable("AWS_ENDPOINT_URL_S3") or variable("AWS_ENDPOINT_URL")
+        stated = options.region_name or variable("AWS_DEFAULT_REGION") or variable("AWS_REGION")
+        return pyarrow.fs.S3FileSystem(
+            endpoint_override=endpoint,
+            region=(stated or "us-east-1") if endpoint else pyarrow.fs.resolve_s3_region(bucket),
+            access_key=options.access_key_id,
+            secret_key=options.secret_access_key,
+            session_token=options.session_token,
+            scheme="http" if options.disable_ssl else "https",
+            tls_ca_file_path=options.verify if isinstance(options.verify, str) else None,
+        )
+
 
 class _Gcs(Client):
     scheme, _stamp = "gs", "generation"
@@ -144,7 +155,25 @@ class _Gcs(Client):
         os.environ.setdefault("GCSFS_NO_TELEMETRY", "1")  # which would ask the metadata server about this machine
         from gcsfs.core import GCSFileSystem  # the package's default class is experimental, and also speaks gRPC
 
-        self.files = GCSFileSystem(token=_google_token(options), use_listings_cache=False, skip_instance_cache=True)
+        self._options, self._token = options, _google_token(options)
+        self.files = GCSFileSystem(token=self._token, use_listings_cache=False, skip_instance_cache=True)
+
+    def arrow_file_system(self, bucket: str) -> pyarrow.fs.FileSystem:
+        import pyarrow.fs
+        from google.auth.transport.requests import Request
+
+        settings: dict[str, Any] = {"anonymous": self._token == "anon", "retry_time_limit": timedelta(minutes=1)}
+        if emulator := os.environ.get("STORAGE_EMULATOR_HOST"):
+            scheme, _, host = emulator.rpartition("://")
+            settings |= {"scheme": scheme or "http", "endpoint_override": host}
+        elif "," in (accounts := self._options.impersonate_service_account or ""):
+            with _as_os_error(f"gs://{bucket}"):  # pyarrow knows no delegates, so it gets an hour's token
+                self._token.refresh(Request())
+            expiry = self._token.expiry.replace(tzinfo=UTC)
+            settings |= {"access_token": self._token.token, "credential_token_expiration": expiry}
+        elif accounts:
+            settings["target_service_account"] = accounts
+        return pyarrow.fs.GcsFileSystem(**settings)
 
     def download(self, url: str, path: str) -> None:
         with _as_os_error(url):

@@ -161,7 +161,8 @@ class Storage(msgspec.Struct, frozen=True):
         import pyarrow.fs
 
         if is_url(path):
-            return self._client(path).arrow_file_system(), canonical(path).partition("://")[2]
+            root = canonical(path).partition("://")[2]
+            return self._client(path).arrow_file_system(root.partition("/")[0]), root
         return pyarrow.fs.LocalFileSystem(), os.path.abspath(path)
 
     def _objects(self, folder: str, prefix: str = "") -> dict[str, FileInfo]:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -25,6 +26,10 @@ class CloudStorage(ThreadingHTTPServer):
     def resource(self, bucket, key):
         generation, content = self.objects[bucket, key]
         return {"bucket": bucket, "name": key, "size": str(len(content)), "generation": generation}
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client may hang up once it has enough
+            super().handle_error(request, address)
 
     def process_request(self, request, address):
         self.connections += 1
@@ -61,10 +66,13 @@ class _Handler(BaseHTTPRequestHandler):
                 generation, content = store.objects[bucket, key]
                 if query.get("generation", generation) != generation:
                     raise KeyError(key)
-                if span := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
-                    content = content[int(span[1]) : int(span[2]) + 1]
+                headers = {"x-goog-generation": generation}
+                if span := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
+                    first, last = int(span[1]), min(int(span[2] or len(content)), len(content) - 1)
+                    headers["Content-Range"] = f"bytes {first}-{last}/{len(content)}"
+                    content = content[first : last + 1]
                 store.bytes_sent += len(content)
-                self.reply(content, 206 if span else 200)
+                self.reply(content, 206 if span else 200, **headers)
             case "GET", [key], _:
                 self.reply(store.resource(bucket, key))
             case "DELETE", [key], _:

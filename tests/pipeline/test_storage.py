@@ -174,3 +174,25 @@ def test_other_schemes_are_refused(url):
     for action in (canonical, Storage().read):
         with pytest.raises(UsageError, match="is not supported"):
             action(url)
+
+
+def test_s3_is_set_up_by_the_environment_and_a_process_ends_quietly(s3, gcs):
+    variables = {"AWS_ENDPOINT_URL": s3.endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": SECRET}
+    script = """if True:
+        import sys, pyarrow.dataset
+        from storyseg.storage import Storage
+        for url in sys.argv[1:]:
+            files, path = Storage().arrow_file_system(url)
+            print(pyarrow.dataset.dataset([path], filesystem=files).head(1).num_rows)
+    """
+    urls = [f"{store.url}/t.parquet" for store in (s3, gcs)]
+    for store, url in zip((s3, gcs), urls, strict=True):
+        write_table(store.storage, url)
+    call = [sys.executable, "-c", script, *urls]
+    done = subprocess.run(call, env=os.environ | variables, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "1\n1\n", "")
+
+
+def test_a_missing_bucket_is_named(s3):
+    with pytest.raises(FileNotFoundError, match="No such bucket"):
+        s3.storage.match("s3://no-such-bucket/news")
