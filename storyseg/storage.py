@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import msgspec
 
@@ -39,7 +39,7 @@ def canonical(path: str) -> str:
 class Storage(msgspec.Struct, frozen=True):
     """Every failure is an OSError. It carries the buckets' options, since it travels to the workers."""
 
-    s3: buckets.S3Options | Any = buckets.S3Options()
+    s3: buckets.S3Options = buckets.S3Options()
     gcs: buckets.GcsOptions = buckets.GcsOptions()
 
     @contextmanager
@@ -119,7 +119,7 @@ class Storage(msgspec.Struct, frozen=True):
                 files[name] = FileInfo(status.st_size, str(status.st_mtime_ns))
         return files
 
-    def match(self, pattern: str) -> list[Any]:
+    def match(self, pattern: str) -> list[tuple[str, FileInfo]]:
         """The files of a folder, file or glob in a bucket, in order. A name that exists is taken as it is."""
         url = canonical(pattern)
         if files := self._objects(url):

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from pipeline.progress import say
 from storyseg.errors import StorysegError
-from storyseg.results import PRIVATE
+from storyseg.output.layout import PRIVATE
 from storyseg.storage import Storage, is_url
 
 RENEW_EVERY_S = 3.0

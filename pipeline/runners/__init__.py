@@ -12,8 +12,8 @@ def choose(args: argparse.Namespace) -> Runner:
     name = args.runner.rpartition(".")[2].lower().removesuffix("runner")
     if name != "dataflow" and "dry_run" in args.beam_options:
         raise UsageError("--dry_run is an option of Dataflow: did you mean --dry-run?")
-    if name != "dataflow" and "labels" in args.beam_options:  # Beam has an option of that name
-        raise UsageError("segment never reads labels: give --labels to fit or evaluate")
+    if name != "dataflow" and "labels" in args.beam_options:
+        raise UsageError("--label is an option of Dataflow: did you mean --labels?")
     if name in ("local", "direct", "fnapi", "switchingdirect", "bundlebaseddirect"):
         from pipeline.runners.local import LocalRunner  # Beam's own would download Prism and listen on all interfaces
 

@@ -15,7 +15,8 @@ from storyseg.storage import is_url
 
 if TYPE_CHECKING:
     from apache_beam import Pipeline
-    from transforms.tasks import Mapper
+
+    from transforms.stages import Mapper
 
 _CLUSTER_WORKERS = 16  # what tasks are sized for where nobody says
 
@@ -31,10 +32,6 @@ class Runner:
         stated = self.beam_options.get("max_num_workers") or self.beam_options.get("num_workers")
         self.workers: int = args.workers or stated or _CLUSTER_WORKERS
         self._extras: set[str] = set()
-
-    @contextmanager
-    def scratch(self, shared: str) -> Iterator[str]:
-        yield shared
 
     def check_paths(self, paths: list[str]) -> None:
         """Notes what the workers need in order to open these paths, and refuses those that they could not reach."""

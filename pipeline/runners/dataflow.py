@@ -15,7 +15,7 @@ from pipeline.progress import say
 from pipeline.runners.base import Runner
 from storyseg.buckets import GcsOptions, google_credentials
 from storyseg.errors import StorysegError, UsageError
-from storyseg.results import PRIVATE
+from storyseg.output.layout import PRIVATE
 from storyseg.storage import Storage, is_url
 
 _RECORD = f"{PRIVATE}/dataflow-job.json"
