@@ -14,8 +14,8 @@ from storyseg.corrections import Correction
 from storyseg.errors import ModelError, UnusableInputError, UsageError
 from storyseg.evaluation import Evaluation, Place
 from storyseg.fitting.model import Model, check_replaceable, read_model
-from storyseg.fitting.show_fit import fit_show
-from storyseg.fitting.shows import Shows, find_shows
+from storyseg.fitting.show_fit import ShowFit, fit_show
+from storyseg.fitting.shows import find_shows
 from storyseg.fitting.statistics import Statistics
 from storyseg.methods.chains import distribution_notice
 from storyseg.program import Program, Rejection
@@ -24,7 +24,7 @@ from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
 from storyseg.storage import Storage
-from storyseg.stories import SegmentedProgram, Story, segment_document, segment_with_fit
+from storyseg.stories import Story, segment_document
 
 if TYPE_CHECKING:
     from storyseg.readers.labels import Labels
@@ -63,16 +63,18 @@ def segment(
         programs = [msgspec.structs.replace(program, program_id=program_id) for program in programs]
 
     corrections = {} if given is None else _corrections(programs, given, rejections)
-    if fitted is None:
-        results = _fit_and_segment(programs, Settings(**stated), corrections, rejections)
+    documents: Iterator[Document]
+    if fitted is None:  # corrections are not learned from, so that they change no other program
+        packed: list[bytes] = []
+        fitted, documents = _fitted(programs, Settings(**stated), rejections, packed), map(unpack, packed)
     else:
         documents = _analysed(programs, fitted.settings, rejections)
-        results = (segment_document(each, fitted, None, corrections.get(each.program.program_id)) for each in documents)
     found = {}
-    for result in results:
-        found[result.document.program.program_id] = result.stories
+    for document in documents:
+        result = segment_document(document, fitted, correction=corrections.get(document.program.program_id))
+        found[document.program.program_id] = result.stories
         for line in result.lost:
-            rejections.add(result.document.program, line)
+            rejections.add(document.program, line)
     stories = [story for program in programs for story in found.get(program.program_id, ())]
     rejections.report(len(stories))
     return stories
@@ -89,15 +91,11 @@ def fit(
 ) -> Model:
     """A model of these programs, learned from their `story_starts` or a labels file where there are any."""
     stated, reading = _split(options | {"method": method, "language": language}, True)
-    settings, rejections = Settings(**stated), Rejections(rejected)
-    shows, members = find_shows(_labelled(source, labels, reading, rejections))
-    gathered = ((show, _gather(_analysed(own, settings, rejections), settings)) for show, own in members.items())
-    model = Model.of(settings, shows, ((show, fit_show(each)) for show, each in gathered if each.programs))
+    rejections = Rejections(rejected)
+    model = _fitted(_labelled(source, labels, reading, rejections), Settings(**stated), rejections)
     rejections.report(model.programs)
     if not model.programs:
         raise UnusableInputError("no program in the input is usable, so there is nothing to fit")
-    if notice := distribution_notice(model):
-        _warn(notice)
     return model
 
 
@@ -228,28 +226,26 @@ def _corrections(programs: list[Program], labels: Labels, rejections: Rejections
     return corrections
 
 
-def _gather(documents: Iterable[Document], settings: Settings) -> Statistics:
-    statistics = Statistics(settings, use_labels=True)
-    for document in documents:
-        statistics.add(document)
-    return statistics
+def _fitted(
+    programs: list[Program], settings: Settings, rejections: Rejections, to_segment: list[bytes] | None = None
+) -> Model:
+    """With `to_segment`, labels are not read, and the documents are kept there so that none is tokenised twice."""
 
+    def fits() -> Iterator[tuple[str, ShowFit]]:
+        for show, own in members.items():
+            statistics = Statistics(settings, use_labels=to_segment is None)
+            for document in _analysed(own, settings, rejections):
+                statistics.add(document)
+                if to_segment is not None:
+                    to_segment.append(pack(document))
+            if statistics.programs:
+                yield show, fit_show(statistics)
 
-def _fit_and_segment(
-    programs: list[Program], settings: Settings, corrections: dict[str, Correction], rejections: Rejections
-) -> Iterator[SegmentedProgram]:
-    """Show by show. Corrections are not learned from, so that they change no other program."""
-    for show, own in find_shows(programs)[1].items():
-        statistics, packed = Statistics(settings, use_labels=False), []
-        for document in _analysed(own, settings, rejections):
-            statistics.add(document)
-            packed.append(pack(document))
-        fit = fit_show(statistics)
-        asked = settings.distribution != Settings().distribution  # storing the fit takes longer than segmenting
-        if asked and (notice := distribution_notice(Model.of(settings, Shows(), [(show, fit)]))):
-            _warn(notice)
-        for document in map(unpack, packed):
-            yield segment_with_fit(document, fit, settings, show, corrections.get(document.program.program_id))
+    shows, members = find_shows(programs)
+    model = Model.of(settings, shows, fits())
+    if notice := distribution_notice(model):
+        _warn(notice)
+    return model
 
 
 def _analysed(programs: Iterable[Program], settings: Settings, rejections: Rejections) -> Iterator[Document]:

@@ -18,8 +18,6 @@ from storyseg.feed.key_terms import name_stories
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import get_method
 from storyseg.fitting.model import Model
-from storyseg.fitting.show_fit import ShowFit
-from storyseg.settings import Settings
 
 OPENING_CHARACTERS = 40
 _thread_pools = cache(ThreadpoolController)
@@ -74,14 +72,7 @@ def segment_document(
 ) -> SegmentedProgram:
     """Without `show`, the model says which it is. A correction's stories stand in place of the model's."""
     show = show or model.show_of(document.program)
-    fit = model.fit_for(show, document.program)
-    return segment_with_fit(document, fit, model.settings, show, correction)._replace(model_id=model.model_id)
-
-
-def segment_with_fit(
-    document: Document, fit: ShowFit, settings: Settings, show: str, correction: Correction | None = None
-) -> SegmentedProgram:
-    """The same with a fit that is part of no model, and so with an empty `model_id`."""
+    fit, settings = model.fit_for(show, document.program), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
     with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
         found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
@@ -96,7 +87,8 @@ def segment_with_fit(
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
     text_offsets, stories = _stories(document, cuts, language.background)
-    return SegmentedProgram(document, "", found.scores, text_offsets, stories, show, cuts.titles is not None, lost)
+    corrected = cuts.titles is not None
+    return SegmentedProgram(document, model.model_id, found.scores, text_offsets, stories, show, corrected, lost)
 
 
 def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:

@@ -132,11 +132,12 @@ class Model:
 
     def fit_id_for(self, show: str, program: Program | None = None) -> str:
         """For a show without a fit, that of a show which the program resembles, or else the built-in one's."""
-        if show not in self.fits and self._pooled:
+        serving = self._serving
+        if show not in serving and self._pooled:
             show = STRAYS
-        elif show not in self.fits and program is not None:
-            show = self.shows.nearest(profile_of(program), self.fits) or show
-        return self.fits[show].fit_id if show in self.fits else BUILT_IN.fit_id
+        elif show not in serving and program is not None:
+            show = self.shows.nearest(profile_of(program), serving) or show
+        return serving.get(show) or BUILT_IN.fit_id
 
     def fit_for(self, show: str, program: Program | None = None) -> ShowFit:
         fit_id = self.fit_id_for(show, program)
@@ -179,6 +180,13 @@ class Model:
         model = cls(content.settings, content.shows, content.fits, load_fit, content.pooled, content.former_id)
         vars(model)["_content"] = stored  # so that the id outlasts a new setting with a default
         return model
+
+    @cached_property
+    def _serving(self) -> dict[str, str]:
+        """What is learned from unrelated programs without labels serves each of them worse than nothing."""
+        return {
+            show: info.fit_id for show, info in self.fits.items() if show != STRAYS or info.labelled or self._pooled
+        }
 
     @cached_property
     def _content(self) -> bytes:

@@ -37,6 +37,7 @@ _COMMON = frozenset(
     november december mon tue wed thu fri monday tuesday wednesday thursday friday
     """.split()  # noqa: SIM905
 )
+_VAGUE = frozenset(("show", "broadcast", "tape", "sample", "untitled", "anon"))  # unless a word or a number is added
 
 
 class Profile(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -81,7 +82,8 @@ def _folder(path: str) -> str:
 def _words(before: str, after: str) -> str:
     """A short number stays where it follows a word, as in "radio 4"."""
     words = _WORD.findall(f"{before} {after}")
-    return "-".join(filter(None, (word for pair in words if pair[0] not in _COMMON for word in pair)))[:60]
+    name = "-".join(filter(None, (word for pair in words if pair[0] not in _COMMON for word in pair)))[:60]
+    return "" if name in _VAGUE or (len(name) == 1 and name.isascii()) else name
 
 
 def _phrases(utterances: list[Utterance], script: str) -> bytes:

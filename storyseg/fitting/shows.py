@@ -9,9 +9,9 @@ from itertools import count
 import msgspec
 import numpy as np
 
-from storyseg.fitting.clustering import CERTAINTY, RESEMBLANCE, cluster
+from storyseg.fitting.clustering import CERTAINTY, cluster
 from storyseg.fitting.profiles import Profile, ProfileSample, profile_of
-from storyseg.fitting.signatures import Signature, Signatures
+from storyseg.fitting.signatures import NEWS, Signature, Signatures
 from storyseg.fitting.style import SCRIPTS
 from storyseg.program import Program
 
@@ -25,7 +25,9 @@ MATURE = 128  # programs, after which a signature stays as it is
 ESTABLISHED = 3  # programs. A smaller group may be chance
 MAX_NEW_SMALL_SHOWS, MAX_SMALL_SHOWS = 12, 48  # more than that are strays
 REMEMBERED_STRAYS = 500  # in each script, since any of them may be the first program of a show
-SERVES = 0.25  # the distance of style within which another show's fit does better than none
+# A wrong show's fit does far more harm than none, so a single program must lie this near, whatever the night's news.
+BELONGS = 0.18
+SERVES = 0.14  # the same by style alone, for a program that bears another name
 
 
 class Shows(msgspec.Struct, frozen=True, dict=True):
@@ -44,21 +46,21 @@ class Shows(msgspec.Struct, frozen=True, dict=True):
         if profile.script not in self._by_script:
             return STRAYS
         shows, signatures = self._by_script[profile.script]
-        (distances,), (limits,) = Signatures([Signature.of(profile)]).compare(signatures)
+        own = Signatures([Signature.of(profile)])
+        (distances,), (limits,) = own.compare(signatures)
         best = int((distances + CERTAINTY * limits).argmin())
-        return shows[best] if distances[best] < max(RESEMBLANCE, limits[best]) else STRAYS
+        return shows[best] if distances[best] < max(BELONGS, limits[best] - NEWS * signatures.settled[best]) else STRAYS
 
     def nearest(self, profile: Profile, among: Container[str]) -> str | None:
-        """Of some shows, the one whose fit would serve a program, if any would."""
+        """Of some shows, the one whose fit would serve a program whatever its series, if any would."""
+        if (show := self.show_of(msgspec.structs.replace(profile, series=None))) in among:
+            return show
         if profile.script not in self._by_script:
-            return show if (show := self._by_name.get(profile.name)) is not None and show in among else None
+            return None
         shows, signatures = self._by_script[profile.script]
-        own = Signatures([Signature.of(profile)])
-        distances, limits = own.compare(signatures)
-        distances = np.minimum(own.style_distances(signatures), distances)[0]
-        near = np.flatnonzero(distances < np.maximum(SERVES, limits[0]))
-        ranked = (shows[index] for index in near[distances[near].argsort()].tolist())
-        return next((show for show in ranked if show in among and show != STRAYS), None)
+        (distances,) = Signatures([Signature.of(profile)]).style_distances(signatures)
+        near = np.flatnonzero(distances < SERVES)
+        return next((shows[at] for at in near[distances[near].argsort()].tolist() if shows[at] in among), None)
 
     def extended(self, sample: ProfileSample) -> Shows:
         """With shows for the programs that fit no known one, and with young shows' signatures sharpened."""

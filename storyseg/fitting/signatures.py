@@ -21,7 +21,7 @@ NEWS = 0.085  # how far one night's events move its programs, all in the same di
 # What phrases and names add to the distance, or take from it.
 OTHER_PHRASES, SAME_PHRASES = 0.6, 0.2
 OTHER_NAME, OTHER_NAME_IN_DOUBT = 0.1, 0.03
-SAME_NAME, SAME_NAME_IN_DOUBT, SAME_NAME_SETTLED = 0.015, 0.1, 0.07
+SAME_NAME, SAME_NAME_IN_DOUBT, SAME_NAME_SETTLED = 0.015, 0.08, 0.04
 
 SETTLED = 24  # programs, from which a known show gets the full benefit of `NEWS` and of its name
 CHANCE_PHRASES = 0.15  # what the openings of unrelated programs share
