@@ -21,7 +21,7 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
     `source` is the file's canonical path or URL, which names a program that does not name itself.
     """
     # Imported late, since every command line imports this package for its options.
-    from storyseg.readers import jsonl
+    from storyseg.readers import formats, jsonl
     from storyseg.readers.source_file import LineError, SourceFile
 
     file = SourceFile(stream, source, options)
@@ -30,8 +30,6 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
         if jsonl.recognises(file):
             results = jsonl.read(file)
         else:
-            from storyseg.readers import formats
-
             # A list, so that a file refused part of the way through gives no program with rows missing.
             results = iter([file.finish(program) for program in formats.read(file)])
         for result in results:

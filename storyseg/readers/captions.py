@@ -1,6 +1,8 @@
 """What all caption formats need: markup removed, captions put in order, and each word counted once."""
 
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
+
+from msgspec.structs import replace
 
 from storyseg.program import Utterance
 from storyseg.readers import limits, marks, speakers
@@ -31,7 +33,7 @@ def to_utterances(captions: list[Caption]) -> list[Utterance]:
         for caption in captions:
             caption.text = marks.tidy(caption.text)
     _take_name_lines(captions)
-    captions = _drop_resent(_drop_rolled(_drop_grown(_in_order(captions))))
+    captions = _drop_resent(_drop_rolled(_drop_grown(_stack_rows(_in_order(captions)))))
     # A caption's end says when it left the screen. Its speech stops when the next one's starts.
     for caption, following in pairwise(captions):
         if caption.start is None or caption.end is None or following.start is None:
@@ -70,28 +72,42 @@ def _without_highlighting(captions: list[Caption]) -> list[Caption]:
 def _take_name_lines(captions: list[Caption]) -> None:
     """Editors and meeting software give the speaker a line above the speech."""
     for some in (captions[:20], captions):
-        if not speakers.are_speakers([c.text.partition("\n")[0] if "\n" in c.text else "" for c in some]):
+        if not (names := speakers.speakers_among([c.text.partition("\n")[0] if "\n" in c.text else "" for c in some])):
             return
     for caption in captions:
         name, _, speech = caption.text.partition("\n")
-        if speech and speakers.is_name(name):
+        if speech and name in names:
             caption.speaker, caption.text = name, speech
 
 
 def _in_order(captions: list[Caption]) -> list[Caption]:
     if is_in_order([caption.start for caption in captions]):
         return captions
+    # A stream's segments each repeat the captions that reach into them.
+    captions = list({(c.start, c.end, c.text) if c.end else id(c): c for c in captions}.values())
     match find_restarts(captions):
         case [restart] if 10 <= restart <= len(captions) - 10 and (captions[restart - 1].end or 0) > _WINDOW:
             raise LineError(captions[restart].line, "the times start again here: give each recording a file of its own")
     return in_time_order(captions)
 
 
+def _stack_rows(captions: list[Caption]) -> list[Caption]:
+    """Converters of roll-up captions may write each row of the screen as a caption of its own."""
+    if len({caption.start for caption in captions}) >= 0.75 * len(captions) or captions[0].end is None:
+        return captions
+    screens = [list(rows) for _, rows in groupby(captions, lambda caption: (caption.start, caption.end))]
+    rolls = sum(len(b) > 1 and b[0].text in [row.text for row in a] for a, b in pairwise(screens))
+    if 2 * rolls < len(screens):
+        return captions
+    return [replace(rows[0], text="\n".join(dict.fromkeys(row.text for row in rows if row.text))) for rows in screens]
+
+
 def _where_usual(signs: list[bool], nearby: int) -> list[bool]:
     """One sign may be a line that was really said twice, so it counts only where the file or this stretch has many."""
     if 3 * sum(signs) >= len(signs):
         return [True] * len(signs)
-    return [sum(signs[max(0, index - 4) : index + 5]) >= nearby for index in range(len(signs))]
+    totals = [0] * 5 + list(accumulate(signs + [False] * 4))
+    return [after - before >= nearby for before, after in zip(totals, totals[9:], strict=False)]
 
 
 def _drop_grown(captions: list[Caption]) -> list[Caption]:
@@ -161,7 +177,7 @@ def _drop_rolled(captions: list[Caption]) -> list[Caption]:
     rolls = [bool(count) and first.text != second.text for count, (first, second) in zip(shared, pairs, strict=True)]
     kept = [captions[0]]
     for (first, second), count, rolling in zip(pairs, shared, _where_usual(rolls, 3), strict=True):
-        new_text = "\n".join(second.text.split("\n")[count:])
+        new_text = "\n".join(second.text.split("\n")[count:]) if count else second.text
         if first.text == second.text and first.start == second.start and first.end == second.end != first.start:
             continue  # written twice
         if not rolling or (not new_text and _gap(first, second) > _CONTIGUOUS):
@@ -184,15 +200,12 @@ def _drop_resent(captions: list[Caption]) -> list[Caption]:
     repeats = [False, *(a.text == b.text != "" and _gap(a, b) <= _CONTIGUOUS for a, b in pairwise(captions))]
     if not any(repeats):
         return captions
-    number = 0
-    numbers = [number := number + (not repeat) for repeat in repeats]
-    runs = [
-        [caption for _, caption in run] for _, run in groupby(zip(numbers, captions, strict=True), lambda pair: pair[0])
-    ]
-    sentences = [run for run in runs if len(run) > 1 and speaking_time(run[0].text) >= 1]
+    firsts = [index for index, repeat in enumerate([*repeats, False]) if not repeat]
+    runs = [captions[first:last] for first, last in pairwise(firsts) if last - first > 1]
+    sentences = [run for run in runs if speaking_time(run[0].text) >= 1]
     too_quick = sum(_gap(run[-1], run[0]) > -1.6 * speaking_time(run[0].text) for run in sentences)
     different = len({run[0].text for run in sentences})
-    habit = different >= 2 and (4 * different >= len(runs) or too_quick >= max(3, 0.6 * len(sentences)))
+    habit = different >= 2 and (4 * different >= repeats.count(False) or too_quick >= max(3, 0.6 * len(sentences)))
     kept: list[Caption] = []
     for caption, repeat in zip(captions, repeats, strict=True):
         if repeat and (habit or caption.after_edge or _gap(kept[-1], caption) < -_CONTIGUOUS):

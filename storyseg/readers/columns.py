@@ -50,10 +50,6 @@ class Table:
     rows: Iterator[tuple[int, dict[str, Any] | None]]  # by line; None for a row that was rejected
 
 
-def is_parquet(file: SourceFile) -> bool:
-    return file.head.startswith(b"PAR1") or (file.extension == "parquet" and bool(file.head))
-
-
 def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 

@@ -3,7 +3,6 @@
 ttconv's reader publishes comments, and drops every subtitle after one wild time, so only its character set is used.
 """
 
-import re
 import struct
 from collections.abc import Iterator
 
@@ -18,13 +17,8 @@ _HEADER_BYTES = 1024
 _BLOCK = struct.Struct("<3xBx4s4s2xB112s")  # extension number, time in, time out, comment flag, text
 _LAST_BLOCK, _LAST_EXTENSION = 0xFF, 0xEF
 _ALPHABETS = {b"01": "iso8859-5", b"02": "iso8859-6", b"03": "iso8859-7", b"04": "iso8859-8"}
-_SIGNATURE = re.compile(rb"...STL(\d\d)\.01", re.DOTALL)
 _SPACES = bytes.maketrans(bytes(range(0x20)), b" " * 0x20)  # teletext shows a change of colour as a space
 _STYLES = bytes(code for code in range(0x80, 0xA0) if code != 0x8A)
-
-
-def recognises(head: bytes) -> bool:
-    return _SIGNATURE.match(head) is not None
 
 
 def read(file: SourceFile) -> Iterator[Program]:

@@ -90,7 +90,8 @@ def _channel(results: list[_Result]) -> list[Utterance]:
             kept = []
         kept.append(result)
     # A result whose words are missing counts as one long word.
-    words, starts, ends, speakers, breaks = [], [], [], [], []
+    words: list[str] = []
+    starts, ends, speakers, breaks = [], [], [], []
     for result in kept:
         breaks.append(len(words))
         spoken = "".join(result.words)
@@ -100,7 +101,8 @@ def _channel(results: list[_Result]) -> list[Utterance]:
             words += with_punctuation(result.words, result.transcript)
         else:
             words.append(result.transcript)
-            result.starts, result.ends, result.speakers = result.starts[:1] or [None], [result.end], [None]
+            result.starts, result.speakers = result.starts[:1] or [None], [None]
+            result.ends = [result.end or next(reversed(result.ends), None)]
         starts += result.starts
         ends += result.ends
         speakers += result.speakers
@@ -130,7 +132,7 @@ def _times(listed: TimedList, *names: str) -> Times:
         return parse_times([time and time.removesuffix("s") for time in written])
     except AttributeError:  # as a client library holds them
         return [
-            round(float(time.get("seconds", 0)) + float(time.get("nanos", 0)) / 1e9, 6)
+            (int(time.get("seconds", 0)) * 10**9 + int(time.get("nanos", 0))) / 10**9
             if isinstance(time, dict)
             else parse_seconds(time)
             for time in written

@@ -1,6 +1,5 @@
 """A file of JSON: how many programs it holds, and whether each is a record or a recogniser's output."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,17 +11,12 @@ from storyseg.readers import google, json_text, limits, names, recognisers
 from storyseg.readers.record import name_from, record_from, to_program
 from storyseg.readers.source_file import SourceFile
 
-_OPENING = re.compile(r'\{\s*"|\[\s*\{')
 # What shows that an item of a list is a transcript of its own, and not a piece of one.
 _WHOLE_TRANSCRIPT = frozenset(
     ("segments", "transcription", "chunks", "word_segments", "key", "sentence_info", "stamp_sents", "sentences",
      "utterances", "program_id", "results", "response")
 )  # fmt: skip
 _decode_values = msgspec.json.Decoder().decode_lines
-
-
-def recognises(head: str) -> bool:
-    return _OPENING.match(head) is not None
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:

@@ -225,7 +225,7 @@ def read_labels(stream: BinaryIO, source: str, options: ReadOptions) -> Labels:
     """Read a table of story starts, or a TDT boundary file. Any fault is an error: it would skew every figure."""
     file = SourceFile(stream, source, options)
     try:
-        text = None if columns.is_parquet(file) else file.read_text()
+        text = None if file.is_parquet else file.read_text()
         if file.first_undecodable_line:
             raise LineError(file.first_undecodable_line, wrong_encoding(file.encoding))
         if text is None:

@@ -86,10 +86,10 @@ def tidy(text: str) -> str:
 
 def find_leftover(text: str, *, markup: bool) -> tuple[str, str] | None:
     """What the text is full of and a line that shows it, if it was not read as the format that it is in."""
-    if not (":" in text or "<" in text or ">" in text or "{" in text or "=" in text or "\t" in text or "|" in text):
+    if not (":" in text or "<" in text or "->" in text or "{" in text or "=" in text or "\t" in text or "|" in text):
         return None
     fewest = max(3, len(text) // _CHARACTERS_A_MARK)
-    kinds = [("time stamps", _STAMP, ":\t>|"), ("markup", _LEFT_MARKUP, ":<{=")]
+    kinds = [("time stamps", _STAMP, (":", "\t", "->", "|")), ("markup", _LEFT_MARKUP, ":<{=")]
     for kind, pattern, signs in kinds[: 1 + markup]:
         if sum(text.count(sign) for sign in signs if sign in text) < fewest:
             continue

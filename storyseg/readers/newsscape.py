@@ -21,10 +21,6 @@ _OTHER_ROW = re.compile(r"[A-Z]\w{2,15}\|")  # the header's fields, story marks 
 _SPEECH_TAGS = re.compile(r"(CC[1O0])|(TR\d)|(\d{3})|(ASR(?:_\d+)?)|(CC\d)")
 
 
-def recognises(head: str) -> bool:
-    return any(_TOP.match(line) or _ROW.match(line) or _OLDER_ROW.match(line) for line in head.split("\n", 20)[:20])
-
-
 def read(text: str, file: SourceFile) -> Iterator[Program]:
     top = None
     tracks: dict[tuple[int, str], list[Caption]] = {}

@@ -13,10 +13,9 @@ from storyseg.readers.record import name_from
 from storyseg.readers.timed_lists import CHANNEL, SPEAKER, WORD, TimedList, closed_up
 from storyseg.readers.timeline import by_start, in_time_order
 from storyseg.readers.times import Times, parse_times, scaled, seconds_per_unit
-from storyseg.readers.words import CHINESE, ends_after, group_words, join, with_punctuation
+from storyseg.readers.words import CHINESE, CLOSING_MARKS, ends_after, group_words, join, with_punctuation
 
 _ONE_WORD = re.compile(f"\\s?(?:[^\\s{CHINESE}]*|[{CHINESE}]{{1,2}}\\W?)\\s?")
-_CLOSING_MARKS = frozenset((*".,?!;:%)，。？！、；：…", "..."))
 _FUNASR_LISTS = ("sentenceinfo", "stampsents")
 _UNTIMED_LISTS = ("segments", "transcription", "chunks", "sentences", "utterances", "transcripts", "results")
 
@@ -96,11 +95,11 @@ def _words(found: TimedList, whole: str, spaced: bool) -> list[str]:
     words = list(map(str.strip, found.texts))
     if "punctuation" in found.fields:
         return [word + (mark or "").strip() for word, mark in zip(words, found.column("punctuation"), strict=True)]
-    if _CLOSING_MARKS.isdisjoint(words):
+    if CLOSING_MARKS.isdisjoint(words):
         return with_punctuation(words, whole)
     last = None
     for index, word in enumerate(words):
-        if word in _CLOSING_MARKS and last is not None:
+        if word in CLOSING_MARKS and last is not None:
             words[last], words[index] = words[last] + word, ""
         elif word:
             last = index

@@ -9,16 +9,11 @@ from storyseg.readers.captions import Caption, to_utterances
 from storyseg.readers.marks import tidy, unescape
 from storyseg.readers.source_file import SourceFile
 
-_OPENING = re.compile(r"<sami[\s>]|<sync\s+start", re.IGNORECASE)
 _SYNC = re.compile(r"<sync\s[^<>]*?start\s*=\s*[\"']?(-?\d{1,12})[^<>]*>", re.IGNORECASE)
 _PARAGRAPH = re.compile(r"<p\b([^<>]*)>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"\b(class|id)\s*=\s*[\"']?([\w-]+)")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _TAG = re.compile(r"<!--.{0,2000}?-->|</?[a-zA-Z][^<>]*>|&nbsp;?", re.DOTALL)
-
-
-def recognises(head: str) -> bool:
-    return head.startswith("<") and _OPENING.search(head) is not None
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:

@@ -17,12 +17,6 @@ _ROW = re.compile(r"(\d\d[:;]\d\d[:;]\d\d[:;.,]\d\d)((?:\s+[0-9a-fA-F]{4})+)")
 logging.getLogger("ttconv").setLevel(logging.CRITICAL)  # it warns of each caption's place on the screen
 
 
-def recognises(head: str) -> bool:
-    return head.startswith("Scenarist_SCC") or bool(
-        (row := _ROW.fullmatch(head.partition("\n")[0].strip())) and len(row[2]) > 9
-    )
-
-
 def read(text: str, file: SourceFile) -> Iterator[Program]:
     from ttconv import model
     from ttconv.scc.reader import to_model

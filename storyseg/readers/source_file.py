@@ -23,6 +23,7 @@ ZEROED = "the file is damaged: a stretch of it is filled with zero bytes"
 _HEAD_BYTES = 1 << 16
 _SMALL_BYTES = 16 * limits.MIB
 _CONTROL = re.compile(r"\x00{1,64}|[\x01-\x08\x0e-\x19]")
+_ANY_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and the colours of saved terminal output
 # The first bytes of a character, what lies between two captions, and its last bytes.
 _SPLIT_CHARACTER = re.compile(r"([\udcc2-\udcf4][\udc80-\udcbf]{0,2})([\x00-\x7f]{1,300})([\udc80-\udcbf]{1,3})")
@@ -49,6 +50,8 @@ def unzip_fault(error: Exception) -> str:
 
 
 def is_binary(text: str) -> bool:
+    if not _ANY_CONTROL.search(text, 0, 4096):
+        return False
     return len(_CONTROL.findall(text, 0, 4096)) > min(2 + len(text) / 100, len(text) / 10, 40)
 
 
@@ -85,6 +88,10 @@ class SourceFile:
         self.stream.seek(0)
         return head
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.head.startswith(b"PAR1") or (self.extension == "parquet" and bool(self.head))
+
     def read_text(self) -> str:
         """All of the text, with "\\n" ending every line. Undecodable bytes become U+FFFD."""
         for signature, kind in _CONTAINERS.items():
@@ -102,12 +109,12 @@ class SourceFile:
         text = text.replace("\ufeff", "").removesuffix("\x1a")
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        if not text.strip().strip("\x00"):
+        if not text[:64].strip().strip("\x00") and not text.strip().strip("\x00"):
             raise UnusableInputError("the file holds only zero bytes" if "\x00" in text else "the file is empty")
         lines = text.count("\n")
         limits.enforce(lines, limits.LINES, "lines")
         self._last_line = None if text.endswith("\n") else lines + 1
-        if is_binary(text.replace("\x00" * 16, "")):
+        if is_binary(text[:4096].replace("\x00" * 16, "")):
             raise UnusableInputError("the file is binary, not text")
         if (hole := text.find("\x00" * 16)) >= 0:
             raise LineError(text.count("\n", 0, hole) + 1, ZEROED)

@@ -34,15 +34,21 @@ def is_name(text: str) -> bool:
     return is_label(text) or (bool(_NAME.fullmatch(text)) and text[-1] != "." and not _REPORTED_SPEECH.search(text))
 
 
-def are_speakers(lines: Sequence[str]) -> bool:
-    """Whether the lines that stand in one place in every block name who speaks."""
-    names = [line for line in lines if is_name(line)]
-    if len(names) < 0.8 * len(lines) or not names:
-        return False
-    people = all(is_label(name) or (" " in name and not name.isupper()) for name in names)
-    return (people and (len(names) > 1 or is_label(names[0]))) or len(set(names)) <= min(
-        len(names) - 1, 2 + len(names) / 3
+def speakers_among(lines: Sequence[str]) -> set[str]:
+    """The names, if the lines that stand in one place in every block say who speaks."""
+    counts = Counter(lines)
+    names = {
+        line
+        for line, count in counts.items()
+        if is_name(line) or (count > 1 and line.replace(" ", "", 1).isalpha() and len(line) < 15)
+    }
+    named = sum(counts[name] for name in names)
+    if named < 0.8 * len(lines) or not names:
+        return set()
+    people = all(
+        is_label(name) or (named > 1 and " " in name and name[0].isupper() and not name.isupper()) for name in names
     )
+    return names if people or len(names) <= min(named - 1, 2 + named / 3) else set()
 
 
 def take_speakers(utterances: Sequence[Utterance], text: str, *, names: bool) -> bool:

@@ -1,6 +1,5 @@
 """SubStation Alpha: ASS and SSA."""
 
-import re
 from collections.abc import Iterator
 
 from storyseg.errors import UnusableInputError
@@ -11,14 +10,7 @@ from storyseg.readers.marks import tidy
 from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import parse_seconds
 
-_OPENING = re.compile(
-    r"^(?:\[Script Info\]|\[Events\]|\[V4\+? Styles\]|Dialogue: ?[^,\n]*,\d+:\d\d)", re.IGNORECASE | re.MULTILINE
-)
 _FIELDS = ["layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text"]
-
-
-def recognises(head: str) -> bool:
-    return _OPENING.search(head, 0, 1000) is not None
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:

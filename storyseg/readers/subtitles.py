@@ -20,14 +20,6 @@ _SETTINGS = re.compile(r"(?:[a-z-]+|[A-Z]\d?):\S")
 _WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT|X-TIMESTAMP-MAP")
 
 
-def recognises(head: str) -> bool:
-    return head.startswith("WEBVTT") or any(_TIMING.match(line) for line in head.split("\n", 10)[:10])
-
-
-def has_timing(text: str) -> bool:
-    return any(map(_TIMING.match, text.split("\n")))
-
-
 def read(text: str, file: SourceFile) -> Iterator[Program]:
     limits.enforce(text.count("->"), limits.UTTERANCES, "utterances in a program")
     lines = text.split("\n")

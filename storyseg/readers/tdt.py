@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import Any
 
 from storyseg.errors import UnusableInputError
@@ -20,10 +21,6 @@ _ATTRIBUTE = re.compile(r'\b(\w+)=(?:"([^"]*)"|(\S*))')
 _SHOW = re.compile(r"\d{8}_\d{4}_\d{4}_(\w+)")
 _CHINESE_WORD = re.compile(f"[{CHINESE}].|.[{CHINESE}]")
 _TOKEN_PATTERNS = (re.compile(r"\S+"), re.compile(f"[{CHINESE}]|[^\\s{CHINESE}]+"))
-
-
-def recognises(head: str) -> bool:
-    return head[:7].upper() == "<DOCSET" or is_boundary_file(head)
 
 
 def is_boundary_file(text: str) -> bool:
@@ -77,21 +74,20 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
 
 
 def _utterances(runs: list[list[_Word]], file: SourceFile) -> list[Utterance]:
-    timed = any(start for run in runs for _, (start, _, _) in run)
-    if not timed and any(_CHINESE_WORD.search(word) for run in runs for _, (_, _, word) in run):
+    rows = [row for run in runs for row in run]
+    starts, lengths, words = ([cells[column] for _, cells in rows] for column in range(3))
+    if "&" in "".join(words):
+        words = list(map(unescape, words))
+    edges = [0, *accumulate(map(len, runs))]
+    if not any(starts) and any(map(_CHINESE_WORD.search, words)):
         # Boundaries can then only count tokens, so the spaces between Chinese words have to stay.
-        return [Utterance(" ".join(word for _, (_, _, word) in run)) for run in runs if run]
-    return [utterance for run in runs if run for utterance in _group(run, file)]
+        return [Utterance(" ".join(words[first:last])) for first, last in pairwise(edges) if first < last]
 
-
-def _group(run: list[_Word], file: SourceFile) -> list[Utterance]:
     def reject(index: int, error: UnusableInputError) -> None:
-        file.reject_line(run[index][0], f"{error}; the word was kept")
+        file.reject_line(rows[index][0], f"{error}; the word was kept")
 
-    starts, lengths = (parse_times([cells[column] for _, cells in run], reject) for column in (0, 1))
-    return group_words(
-        [unescape(word) if "&" in word else word for _, (_, _, word) in run], starts, ends_after(starts, lengths)
-    )
+    times = parse_times(starts, reject)
+    return group_words(words, times, ends_after(times, parse_times(lengths, reject)), breaks=edges)
 
 
 def token_places(program: Program, count: int) -> list[tuple[int, int]] | None:

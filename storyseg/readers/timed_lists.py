@@ -53,7 +53,7 @@ SPEAKER = ("speaker", "speakerlabel", "speakername", "speakerid", "spk", "rl")
 CHANNEL = ("channellabel", "channelid", "channel")
 # Parts of an entry that hold more of its fields: lists whose first item is the best, and objects.
 _CHOICES = ("alternatives", "nbest", "instances")
-_PARTS = ("offsets", "timestamps", "json1best", "cn", "st", "attrs", "additions", "result")
+_PARTS = ("offsets", "timestamps", "timestamp", "time", "json1best", "cn", "st", "attrs", "additions", "result")
 _NOT_THE_SPEECH = re.compile(r"translat.*|partial.*|.*entities|ocr|comments|speakerlabels|phones|phonemes")
 _TURNS = ("utterances", "paragraphs", "monologues", "speakers")  # these may last minutes, so their words are better
 _PREFERRED = ("segments", "transcription", "chunks", "sentenceinfo", "stampsents", "sentences", "items")

@@ -40,6 +40,7 @@ _INSIDE_A_LINE = re.compile(rf"(?<=\S)\s*(?=[\[(#](?:{_CLOCK})(?:{_UNTIL}(?:{_CL
 _SEPARATORS = " \t:：|,-–—"
 _CHANNEL_AND_MODE = re.compile(r"^(?:(?:CC[1-4]|CC\?|\d{3})\|)?(?:(?:POP|RU[234]|PAI|TXT|TLT|\?\?\?)\|)?")
 _BRACKETED_NAME = re.compile(r"\[([^\]]{1,50})\]:?\s*(.*)")
+_AFTER_A_NAME = re.compile(r"[\t|：]|: ")
 _NOTICE = re.compile(
     r"Transcribed by \S+|.{0,60} (?:started|stopped) transcription"
     r"|\[[a-z#]{1,8}:[^\]]*\]|\$\w+\s*=.*|<(?:begin|end) subtitles>"
@@ -171,32 +172,29 @@ def _captions(numbered: list[tuple[int, str]], file: SourceFile) -> list[Caption
 
 def _names(stamps: list[_Stamp], blocks: list[list[str]]) -> list[str | None]:
     """Each stamp's speaker, taken out of the text around it along with the captions' numbers."""
-    above = [block[-1] if block else "" for block in blocks[:-1]]
-    is_numbering = len(above) > 1 and all(map(str.isdigit, above))
-    if is_numbering or (
-        not any(stamp.speaker for stamp in stamps) and speakers.are_speakers([a.rstrip(":：") for a in above])
-    ):
-        taken = [
-            block.pop() if is_numbering or (block and speakers.is_name(block[-1].rstrip(":："))) else ""
-            for block in blocks[:-1]
+    above = [block[-1].rstrip(":：") if block else "" for block in blocks[:-1]]
+    names = [stamp.speaker for stamp in stamps]
+    if len(above) > 1 and all(map(str.isdigit, above)):
+        for block in blocks[:-1]:
+            block.pop()
+    elif not any(names) and (people := speakers.speakers_among(above)):
+        return [
+            block.pop().rstrip(":：") if name in people else None for name, block in zip(above, blocks, strict=False)
         ]
-        if not is_numbering:
-            return [name.rstrip(":：") or None for name in taken]
     # The name may be the rest of the line, the next line, or a cell between the time and the speech.
     parts = []
     for stamp, block in zip(stamps, blocks[1:], strict=True):
         if bracketed := _BRACKETED_NAME.fullmatch(stamp.text):
             parts.append((bracketed[1] if bracketed[2] else "", bracketed[2]))
-        elif len(cells := re.split(r"\t+| ?\| ?", stamp.text, maxsplit=1)) == 2:
-            parts.append((cells[0].strip(_SEPARATORS), cells[1].strip()))
+        elif len(cells := _AFTER_A_NAME.split(stamp.text, maxsplit=1)) == 2:
+            parts.append((cells[0].strip(_SEPARATORS), cells[1].strip(" \t")))
         elif stamp.text:
             parts.append((stamp.text.rstrip(":：") if block else "", ""))
         else:
             parts.append((block[0].rstrip(":：") if len(block) > 1 else "", ""))
-    names = [stamp.speaker for stamp in stamps]
-    if not any(names) and speakers.are_speakers([name for name, _ in parts]):
+    if not any(names) and (people := speakers.speakers_among([name for name, _ in parts])):
         for index, (name, speech) in enumerate(parts):
-            if speakers.is_name(name):
+            if name in people:
                 if not stamps[index].text:
                     del blocks[index + 1][0]
                 names[index], stamps[index] = name, stamps[index]._replace(text=speech)

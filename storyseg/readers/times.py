@@ -43,8 +43,8 @@ def _parse_written_time(value: str, frame_rate: float) -> float | None:
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if parts := _TIMECODE.fullmatch(value) or _DURATION.fullmatch(value):
-        hours, minutes, seconds, *frames = map(float, parts.groups("0"))
-        return round(hours * 3600 + minutes * 60 + seconds + sum(frames) / frame_rate, 3)
+        amounts = zip(parts.groups("0"), (3600, 60, 1, 1 / frame_rate), strict=False)
+        return round(sum([float(amount) * unit for amount, unit in amounts]), 3)
     if value.lower() not in _NO_TIME:
         raise UnusableInputError(f"{value[:40]!r} is not a time: write seconds or HH:MM:SS.mmm")
     return None

@@ -14,17 +14,14 @@ from storyseg.readers.source_file import LineError, SourceFile
 from storyseg.readers.times import parse_seconds
 from storyseg.readers.words import join
 
-_ROOT = re.compile(r"<(?:\w+:)?tt[\s>]|<!DOCTYPE\s+(?:\w+:)?tt\b")
 _NAMESPACE = re.compile(r".*/(?:ttml|ttaf1)")
 _OFFSET = re.compile(r"(\d+(?:\.\d+)?)(h|m|s|ms|f|t)")
 _CLOCK = re.compile(r"(\d+):(\d\d):(\d\d)(?:(\.\d+)|[:;](\d+)(?:\.(\d+))?)?")
-_USUAL_CLOCK = re.compile(r"(\d\d):(\d\d):(\d\d\.\d+)")
+_USUAL_CLOCK = re.compile(r"(\d\d):(\d\d):(\d\d)\.(\d\d\d)")
 _UNSPOKEN = ("head", "metadata", "image", "data", "desc", "title", "set", "animate", "region", "audio")
-_TIMING = frozenset(("begin", "end", "dur"))
 
-
-def recognises(head: str) -> bool:
-    return head.startswith("<") and _ROOT.search(head) is not None
+# An element, its name if it may hold speech, and its stated begin, end and length.
+type _Child = tuple[Element, str, float | None, float | None, float | None]
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:
@@ -65,8 +62,6 @@ class _Clock:
         self.is_absolute = self._is_timecode and stated.get("markerMode") == "discontinuous"
 
     def seconds(self, written: str) -> float | None:
-        if clock := _USUAL_CLOCK.fullmatch(written):
-            return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
         if not (clock := _CLOCK.fullmatch(written := written.strip())):
             offset = _OFFSET.fullmatch(written)
             return float(offset[1]) * self._units[offset[2]] if offset else parse_seconds(written)
@@ -110,7 +105,7 @@ class _Document:
         self._tags: dict[str, str] = {}
         self._walk(root, _Scope(0.0, None, root.get("xml:lang", ""), None), None, 1)
         stated = (e.text for head in root[:1] for e in head.iter() if e.tag.endswith("documentStartOfProgramme"))
-        origin = self._time(next(stated, None)) or 0.0
+        origin = self._time(written) or 0.0 if (written := next(stated, None)) else 0.0
         for language, captions in self.tracks.items():
             # What comes before the start of the program identifies the file.
             if origin and (aired := [caption for caption in captions if (caption.end or 0) > origin]):
@@ -120,24 +115,31 @@ class _Document:
                         round(max(0, (t or 0) - origin), 3) for t in (caption.start, caption.end)
                     )
 
-    def _tag(self, element: Element) -> str:
-        """The name of an element that may hold speech, and else nothing. Other vocabularies hold none."""
+    def _child(self, element: Element) -> _Child:
         if (tag := self._tags.get(element.tag)) is None:
             prefix, _, tag = element.tag.rpartition(":")
             tag = self._tags[element.tag] = tag if prefix in self._prefixes and tag not in _UNSPOKEN else ""
-        if not _TIMING.issuperset(element.attrib) and (
-            element.get("tts:ruby") in ("text", "textContainer", "delimiter")
-            or not _NAMESPACE.fullmatch(element.get("xmlns") or "/ttml")
+        stated = element.attrib
+        if (
+            not tag
+            or ("tts:ruby" in stated and stated["tts:ruby"] in ("text", "textContainer", "delimiter"))
+            or ("xmlns" in stated and not _NAMESPACE.fullmatch(stated["xmlns"]))
         ):
-            return ""
-        return tag
+            return element, "", None, None, None
+        return (
+            element,
+            tag,
+            self._time(stated["begin"]) if "begin" in stated else None,
+            self._time(stated["end"]) if "end" in stated else None,
+            self._time(stated["dur"]) if "dur" in stated else None,
+        )
 
-    def _time(self, written: str | None) -> float | None:
-        if written is None:
-            return None
+    def _time(self, written: str) -> float | None:
         self.timed = True
+        if clock := _USUAL_CLOCK.fullmatch(written):
+            return (int(clock[1]) * 3_600_000 + int(clock[2]) * 60_000 + int(clock[3]) * 1000 + int(clock[4])) / 1000
         try:
-            return self._clock.seconds(written)
+            return (seconds := self._clock.seconds(written)) and max(-1.0, min(seconds, 2.0 * limits.SECONDS))
         except UnusableInputError as error:
             self._file.reject_line(self._file.line_of(written), f"{error}; the text was kept", self._file.source)
             return -1.0
@@ -148,13 +150,7 @@ class _Document:
             raise LineError(
                 self._file.line_of(f"<{parent.tag}"), f"over the limit of {limits.NESTING} levels of nesting"
             )
-        time = self._time
-        children = [
-            (child, tag, time(child.get("begin")), time(child.get("end")), time(child.get("dur")))
-            if (tag := self._tag(child))
-            else (child, tag, None, None, None)
-            for child in parent
-        ]
+        children = [self._child(child) for child in parent]
         sequential = parent.get("timeContainer") == "seq"
         origin = scope.begin
         if origin and not sequential and (self._clock.is_absolute or _count_from_zero(children, scope)):
@@ -182,7 +178,9 @@ class _Document:
                 if below and not own_end:
                     start, stop = min(below), max(below)
                 if tag == "p" and inner is not None:
-                    caption = Caption(tidy("".join(inner)), round(start, 3), round(stop or start, 3), speaker)
+                    caption = Caption(
+                        tidy("".join(inner)), round(start * 1000) / 1000, round((stop or start) * 1000) / 1000, speaker
+                    )
                     self.tracks.setdefault(scope.language, []).append(caption)
                 if begin is not None or own_end or below:
                     stated += (start, stop or start)
@@ -193,9 +191,7 @@ class _Document:
         return stated
 
 
-def _count_from_zero(
-    children: list[tuple[Element, str, float | None, float | None, float | None]], scope: _Scope
-) -> bool:
+def _count_from_zero(children: list[_Child], scope: _Scope) -> bool:
     """Times count from the parent's start, but many writers count from zero, which would put them past its end."""
     spans = [(begin, end or begin + (length or 0)) for _, _, begin, end, length in children if begin is not None]
     if not spans or scope.end is None:

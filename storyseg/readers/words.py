@@ -10,6 +10,8 @@ from storyseg.readers.times import Times
 
 CHINESE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003134f"
 
+CLOSING_MARKS = frozenset((*".,?!;:%)，。？！、；：…", "..."))
+
 _PAUSE = 0.2995  # 0.3 s, to the millisecond
 # Where nobody pauses, an utterance ends at the first breath after this long, and anywhere after twice as long.
 _LONG = 10.0
@@ -35,7 +37,9 @@ def join(pieces: Iterable[str]) -> str:
 
 def with_punctuation(words: list[str], transcript: str) -> list[str]:
     """Recognisers may give the punctuation in the whole transcript alone."""
-    if not _ANY_PUNCTUATION.search(transcript) or transcript in (" ".join(words), "".join(words)):
+    if not _ANY_PUNCTUATION.search(transcript) or not CLOSING_MARKS.isdisjoint(words):
+        return words
+    if transcript in (" ".join(words), "".join(words)):
         return words
     punctuated = []
     position = 0

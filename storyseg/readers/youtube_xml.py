@@ -1,6 +1,5 @@
 """YouTube's XML captions: <text start dur> in seconds, or <p t d> in milliseconds."""
 
-import re
 from collections.abc import Iterator
 
 from storyseg.program import Program
@@ -9,12 +8,6 @@ from storyseg.readers.captions import Caption, to_utterances
 from storyseg.readers.marks import tidy
 from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import parse_seconds
-
-_ROOT = re.compile(r"(?:<\?xml[^>]*>\s*)?(?:<timedtext[\s>]|<transcript>\s*<text\s+start=)")
-
-
-def recognises(head: str) -> bool:
-    return _ROOT.match(head) is not None
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:

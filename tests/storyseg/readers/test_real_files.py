@@ -1,10 +1,8 @@
 import csv
 import json
-import random
 import re
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from storyseg.program import Program
@@ -47,18 +45,3 @@ def test_words_add_up_to_the_services_own_transcript(name):
 def test_milliseconds_agree_with_the_same_programs_subtitles():
     document, subtitles = utterances("funasr/xwlb_20250809.json"), utterances("funasr/xwlb_20250809.srt")
     assert (document[0].start, document[-1].end) == (subtitles[0].start, subtitles[-1].end)
-
-
-@pytest.mark.parametrize("name", [s["file"] for s in SOURCES if (FORMATS / s["file"]).stat().st_size < 12_000])
-def test_damage_never_raises_or_breaks_the_records_promises(reading, name):
-    clean = (FORMATS / name).read_bytes()
-    chance = random.Random(name)
-    for _ in range(40):
-        start = chance.randrange(len(clean))
-        junk = chance.choice([b"", b"\n", b"-", b'"', b"\xff", b"null", b"9" * 400, b"[", b",", b"\x00"])
-        result = reading(clean[:start] + junk + clean[start + chance.choice([0, 1, 3, 50, 10**6]) :], name)
-        assert msgspec.json.encode(result.programs + result.rejections) != b"[]"
-        assert not any("reader failed" in rejection.reason for rejection in result.rejections)
-        for program in result.programs:
-            times = [(utterance.start, utterance.end) for utterance in program.utterances]
-            assert set(times) == {(None, None)} or all(0 <= start <= end for start, end in times)

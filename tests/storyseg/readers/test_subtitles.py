@@ -198,3 +198,12 @@ def test_whispers_five_outputs_have_the_same_words(reading):
     }
     texts[3] = "Q&A now"
     assert {name: reading(content, name).texts for name, content in outputs.items()} == dict.fromkeys(outputs, texts)
+
+
+def test_segments_that_overlap(reading):
+    assert reading(vtt(NEWS[:2]) + vtt(NEWS[:3]) + vtt(NEWS[1:]), "a.vtt").rows == NEWS
+
+
+def test_each_row_of_a_rolling_screen_as_a_caption(reading):
+    rows = [(start, end, line) for start, end, text in rolled(NEWS, 3) for line in text.split("\n")]
+    assert reading(vtt(rows), "a.vtt").rows == NEWS

@@ -165,3 +165,16 @@ def test_a_recognisers_marks_go_in_every_format(reading, label, name):
     result = reading(content, name)
     first, second, third = (utterance.speaker for utterance in result.program.utterances)
     assert result.texts == ["The ferry", "is back. [music]", "Rain."] and first == second != third
+
+
+@pytest.mark.parametrize("layout", ["00:00:0{n}:00 - 00:00:0{n}:20\n{name}\n", "[00:0{n}] {name}: "])
+def test_roles_in_lower_case_and_long_turns(reading, layout):
+    turns = [
+        layout.format(n=n, name=name) + f"Turn {n}.\n" + "And so on, at length.\n" * 9
+        for n, name in enumerate(["host", "guest"] * 2)
+    ]
+    utterances = reading("".join(turns), "a.txt").program.utterances
+    assert [(u.speaker, u.text[:7]) for u in utterances if "Turn" in u.text][2:] == [
+        ("host", "Turn 2."),
+        ("guest", "Turn 3."),
+    ]
