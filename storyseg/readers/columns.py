@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from storyseg.errors import UnusableInputError
@@ -126,28 +126,32 @@ def _by_their_cells(
 ) -> tuple[int, str, list[str], dict[str, int]]:
     """Find the times under headings that are not known, and all the columns of a table without a header."""
     headed = "text" in columns
-    sample = list(islice((line[:10_000] for line in lines[top + 1 if headed else 0 :] if line.strip()), 20))
+    numbered = enumerate(lines[top + 1 if headed else 0 :])
+    sample = list(islice(((index, line[:10_000]) for index, line in numbered if line.strip()), _TITLE_ROWS))
+    pattern = _CLOCK_CELL if headed else _TIME_CELL
     for mark in [delimiter] if headed else _DELIMITERS:
-        rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in sample]
-        cells = list(zip(*rows, strict=False))
-        pattern = _CLOCK_CELL if headed else _TIME_CELL
-        times = [
-            n
-            for n, column in enumerate(cells)
-            if all(map(pattern.fullmatch, column)) and len(set(column)) > (len(rows) > 1)
+        parsed = {index: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for index, line in sample}
+        timed = {index: row for index, row in parsed.items() if len(row) > 1 and any(map(pattern.fullmatch, row))}
+        rows = list(timed.values())
+        # A row of other headings must not be passed over as a title.
+        above = parsed.get(min(timed, default=0) - 1, ())
+        if not rows or (not headed and sum(map(bool, above)) >= sum(map(bool, rows[0]))):
+            continue
+        cells = list(zip_longest(*rows, fillvalue=""))
+        numeric = [
+            n for n, column in enumerate(cells) if sum(1 for _ in filter(pattern.fullmatch, column)) > 0.6 * len(rows)
         ]
+        times = [n for n in numeric if len(set(cells[n])) > (len(rows) > 1)]
         if len(times) > 1 and (len(times) > 2 or len(rows) > 2) and _counts_rows(cells[times[0]]):
             del times[0]
         found = dict(zip(("start", "end"), (n for n in times if n not in columns.values()), strict=False))
         if headed:
             return top, delimiter, header, found | columns
-        others = sorted(
-            (n for n, column in enumerate(cells) if not all(map(_TIME_CELL.fullmatch, column))),
-            key=lambda n: -len("".join(cells[n])),
-        )
+        others = [n for n, column in enumerate(cells) if n not in numeric and any(column) and n < len(rows[0])]
+        others.sort(key=lambda n: -len("".join(cells[n])))
         if found and others and (len(found) > 1 or ":" in cells[found["start"]][0] or "." in cells[found["start"]][0]):
             found |= zip(("text", "speaker"), others, strict=False)
-            return -1, mark, [f"column {n}" for n in range(len(cells))], found
+            return min(timed) - 1, mark, [f"column {n}" for n in range(len(rows[0]))], found
     return top, delimiter, header, columns
 
 

@@ -50,13 +50,15 @@ def _recordings(items: list[tuple[int, Any]]) -> list[tuple[int, str | None, Any
         return [(line, name_from(item.get("key")) if isinstance(item, dict) else None, item) for line, item in items]
     by_audio: dict[str, list[Any]] = {}
     for _, item in items:  # a NeMo manifest, whose offsets count from the start of each audio file
-        by_audio.setdefault(str(item.get("audio_filepath")), []).append(item)
+        by_audio.setdefault(str(isinstance(item, dict) and item.get("audio_filepath")), []).append(item)
     if 1 < len(by_audio) < len(items):
         return [(1, names.stem(path), pieces) for path, pieces in by_audio.items()]
     return [(1, None, [item for _, item in items])]
 
 
 def _is_piece(item: Any) -> bool:
+    if isinstance(item, list):
+        return bool(item) and isinstance(item[-1], str)  # a start, an end and a text
     if not isinstance(item, dict) or not _WHOLE_TRANSCRIPT.isdisjoint(item):
         return False
     return "start" in item or not str(item.get("timestamp")).startswith("[[")  # FunASR's, a stamp a character

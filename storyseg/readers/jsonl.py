@@ -16,7 +16,7 @@ from storyseg.readers.record import Record, record_from, to_program
 from storyseg.readers.source_file import CUT_OFF, UNZIP_ERRORS, ZEROED, LineError, SourceFile, is_binary, unzip_fault
 
 _PROGRAM_ID = re.compile(rb'"program_id"\s*:\s*("(?:[^"\\]|\\.)*+"|\d+(?=\s*[,}]))')
-_TIME_FIELD = re.compile(rb'"(?:start|begin|offset|timestamp|from|ts)\w*"\s*:', re.IGNORECASE)
+_TIME_FIELD = re.compile(rb'"(?:start|begin|offset|timestamp|from|ts|audio_filepath)\w*"\s*:', re.IGNORECASE)
 _decode_record = msgspec.json.Decoder(Record).decode
 
 

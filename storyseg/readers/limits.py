@@ -7,6 +7,7 @@ MIB = 1 << 20
 # A file, once unzipped. JSON Lines is streamed, so only its lines are limited.
 FILE_BYTES = 256 * MIB  # a cloud recogniser writes up to 125 MB for a day
 LINE_BYTES = 64 * MIB
+TEXT_CHARACTERS = 30_000_000  # of plain text or SCC, which hold one program
 WORD_BYTES = 64 * MIB  # python-docx holds the whole document as a tree
 LINES = 10_000_000
 JSON_VALUES = 10_000_000
@@ -18,7 +19,7 @@ BAD_LINES = 1000
 BAD_LINES_IN_A_ROW = 100_000  # of JSON Lines, where each line stands alone
 
 # A program.
-CHARACTERS = 10_000_000
+CHARACTERS = 3_000_000  # segmenting takes about 180 bytes for each
 UTTERANCES = 500_000
 SECONDS = 7 * 86_400
 ID_CHARACTERS = 4096

@@ -31,7 +31,7 @@ _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,30};)")
 
 _STAMP = re.compile(
     r"\d:\d\d[:;]\d\d|\d:\d\d[.,]\d{2,3}\b|[\[(]\d+:\d\d[\])]|^\d+:\d\d\b|\d:\d\d$"
-    r"|\d{14}\.\d|\d\.\d+s? ?(?:-+>|\t) ?\d+\.\d",
+    r"|\d{14}\.\d|\d\.\d+s? ?(?:-+>?|\t) ?\d+\.\d+s?[\])\t:]|\d\.\d+s? ?-+> ?\d",
     re.MULTILINE,
 )
 _LEFT_MARKUP = re.compile(
@@ -86,10 +86,19 @@ def tidy(text: str) -> str:
 
 def find_leftover(text: str, *, markup: bool) -> tuple[str, str] | None:
     """What the text is full of and a line that shows it, if it was not read as the format that it is in."""
-    if not (":" in text or "<" in text or "->" in text or "{" in text or "=" in text or "\t" in text or "|" in text):
+    if not (
+        ":" in text
+        or "<" in text
+        or "->" in text
+        or "]" in text
+        or "{" in text
+        or "=" in text
+        or "\t" in text
+        or "|" in text
+    ):
         return None
     fewest = max(3, len(text) // _CHARACTERS_A_MARK)
-    kinds = [("time stamps", _STAMP, (":", "\t", "->", "|")), ("markup", _LEFT_MARKUP, ":<{=")]
+    kinds = [("time stamps", _STAMP, (":", "\t", "->", "|", "]")), ("markup", _LEFT_MARKUP, ":<{=")]
     for kind, pattern, signs in kinds[: 1 + markup]:
         if sum(text.count(sign) for sign in signs if sign in text) < fewest:
             continue

@@ -21,7 +21,7 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
     from ttconv import model
     from ttconv.scc.reader import to_model
 
-    limits.enforce(len(text), limits.CHARACTERS, "characters in an SCC file")
+    limits.enforce(len(text), limits.TEXT_CHARACTERS, "characters in an SCC file")
     rows = []
     for number, line in enumerate(text.split("\n"), 1):
         if row := _ROW.fullmatch(line.strip()):

@@ -205,7 +205,8 @@ class SourceFile:
         """Take out what is not speech, and give the rest with a line for each utterance."""
         utterances = program.utterances
         text = "\n".join([utterance.text for utterance in utterances])
-        limits.enforce(len(text) - len(utterances), limits.CHARACTERS, "characters in a program")
+        characters = len(text) - len(utterances) + 1
+        limits.enforce(characters, limits.CHARACTERS, "characters in a program: split it into its broadcasts")
         if program.story_offsets:  # they count the characters as written
             return text
         changed = marks.remove_tags(utterances, text)

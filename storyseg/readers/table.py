@@ -18,6 +18,7 @@ from storyseg.readers.words import ends_after, group_words
 
 _PROGRAM_FIELDS = ("language", "series", "aired_at", "metadata")
 _QUOTED_ROW = re.compile(r'"?[\d:.]+"?[,;] ?"?[\d:.]+"?[,;] ?"')
+_RANGE = re.compile(r"\[?([\d:;.,]+) ?(?:-+>?|[–—~]) ?([\d:;.,]+)\]?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '’\u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
@@ -120,6 +121,9 @@ def _utterances(
 ) -> list[Utterance]:
     blank = [None] * len(group["line"])
     written = group.get("start", blank) + group.get("end", blank)
+    if "end" not in group and _RANGE.fullmatch(str(written[0])):
+        ranges = [found.groups() if (found := _RANGE.fullmatch(str(cell))) else (cell, None) for cell in group["start"]]
+        written = [each[side] for side in (0, 1) for each in ranges]
     faults: dict[int, UnusableInputError] = {}
 
     def note(index: int, error: UnusableInputError) -> None:

@@ -45,6 +45,7 @@ TIMES: tuple[tuple[str, str, str, float | None], ...] = (
     ("offset", "", "duration", None),  # NeMo; in Azure's SDK, ticks
     ("startseconds", "endseconds", "durationseconds", 1),
     ("startsec", "endsec", "durationsec", 1),
+    ("startoffset", "endoffset", "duration", None),
     ("t0", "t1", "", 0.01),  # whisper.cpp's bindings
     ("timestamp", "", "duration", None),  # a pair in Transformers
     ("time", "", "duration", None),
@@ -186,7 +187,7 @@ def _search(places: list[tuple[Any, Any, Any]], name: str, depth: int) -> Iterat
     found = TimedList(name)
     for value, speaker, channel in places:
         value = _embedded(value) if isinstance(value, str) else value
-        entries = [value] if isinstance(value, dict) else [each for each in value or () if type(each) is dict]
+        entries = _entries(value)
         entries = entries[:1] if name in _CHOICES else entries
         found.entries += entries
         found.speakers += [speaker] * len(entries)
@@ -211,6 +212,17 @@ def _search(places: list[tuple[Any, Any, Any]], name: str, depth: int) -> Iterat
     for key, values in children.items():
         if not _NOT_THE_SPEECH.fullmatch(key):
             yield from _search(values, key, depth + 1)
+
+
+def _entries(value: Any) -> list[Entry]:
+    match value:
+        case dict() if len(value) > 1 and all(key[-1:].isdigit() and type(each) is dict for key, each in value.items()):
+            return list(value.values())  # a list with its numbers as keys
+        case dict():
+            return [value]
+        case [[int() | float(), int() | float(), str()], *_]:
+            return [dict(zip(("start", "end", "text"), row, strict=False)) for row in value]
+    return [each for each in value or () if type(each) is dict]
 
 
 def _without_interim_results(found: TimedList) -> TimedList:

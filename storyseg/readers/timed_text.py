@@ -17,30 +17,34 @@ from storyseg.readers.source_file import SourceFile
 from storyseg.readers.times import parse_times, scaled, seconds_per_unit
 
 _CLOCK = (
-    r"\d{1,3}[:;]\d\d?[:;][0-5]?\d(?:[:;]\d{2,3}|[.,]\d{1,6}(?![\d:]))?"
+    r"\d{1,3}[:;]\d\d?[:;][0-5]?\d(?:[:;]\d{2,3}(?!\d|,\d{3})|[.,]\d{1,6}(?![\d:]))?"
     r"|\d{1,3}:(?:[0-5]\d|\d(?=\.))(?:[.,]\d{1,6}(?![\d:]))?"
 )
-_TIME = rf"{_CLOCK}|\d{{1,6}}(?:\.\d{{1,6}})?s\b|(?:\d{{1,2}}h ?)?\d{{1,3}}m ?\d\d?s\b"
-_NUMBER = r"\d{1,9}(?:\.\d{1,17})?"
-_UNTIL = r"\s*(?:[-=–—]*>|→|[-–—~～,|]|to|至|\] ?-? ?\[|\s)\s*"
+_IN_WORDS = r"(?:\d{1,3} (?:hours?|minutes?|seconds?)(?:,? (?=\d))?){1,3}"
+_TIME = rf"{_CLOCK}|\d{{1,6}}(?:\.\d{{1,6}})?s\b|(?:\d{{1,2}}h ?)?\d{{1,3}}m ?\d\d?s\b|(?=.{{1,30}}$){_IN_WORDS}$"
+_UNTIL = r"\s{0,8}(?:[-=–—]{0,3}>|→|[-–—~～,|]|to|至|\] ?-? ?\[|\s)\s{0,8}"
 _STAMP = re.compile(
-    rf"(?P<before>[^\d\[(（【]{{0,50}}?|.{{1,50}}?)(?P<open>[\[(（【<{{#])? ?"
-    r"(?P<date>\d{{4}}-\d\d-\d\d[ T])?(?<![\d:.])"
+    r"(?P<before>.{0,50}?)(?P<open>[\[(（【<{#])? ?(?P<date>\d{4}-\d\d-\d\d[ T])?(?<![\d:.])"
     rf"(?P<start>{_TIME})(?:{_UNTIL}(?P<end>{_TIME}))?"
-    r"(?:(?:\d+ (?:hours?|minutes?|seconds?)(?:, )?)+|(?:[,-]\d)?(?: ?[\])）】>}#])"
-    r"|(?![\d%]| ?[AaPp]\.?[Mm]\b))(?P<after>.*)"
+    rf"(?:{_IN_WORDS}|(?:[,-]\d)? ?[\])）】>}}#]|(?![\d%]| ?[AaPp]\.?[Mm]\b))(?P<after>.*)"
 )
+# Bare seconds or milliseconds: two of them, or one with decimals in brackets or before a tab.
+_NUMBER = r"\d{1,9}(?:\.\d{1,17})?"
 _NUMBERS = re.compile(
-    rf"(?P<before>)(?P<open>[\[(])? ?(?P<date>)(?P<start>{_NUMBER})"
-    rf"(?:{_UNTIL}(?P<end>{_NUMBER})|(?<=\.\d)(?=\])|(?<=\.\d\d)(?=\])|(?<=\.\d\d\d)(?=\]))"
-    r"(?: ?[\])]|(?=[\s,|]|:\D|$))(?P<after>.*)"
+    r"(?P<before>(?:[^\[(]{1,50}(?=[\[(]))?)(?P<open>[\[(])? ?(?P<date>)(?P<alone>(?=\d+\.\d+[\]\t]))?"
+    rf"(?P<start>{_NUMBER})(?:{_UNTIL}(?P<end>{_NUMBER})|(?(alone)|(?!)))(?: ?[\])]|(?=[\s,|]|:\D|$))(?P<after>.*)"
 )
-_MAY_BE_TIMED = re.compile(r"\d(?:[:;]\d|s\b)")
-_INSIDE_A_LINE = re.compile(rf"(?<=\S)\s*(?=[\[(#](?:{_CLOCK})(?:{_UNTIL}(?:{_CLOCK})|-\d)?[\])#])")
+_MAY_BE_TIMED = re.compile(r"\d(?:[:;]\d|s\b| second)")
+_INSIDE_A_LINE = re.compile(rf"(?<=\S)\s{{0,8}}(?=[\[(#](?:{_CLOCK})(?:{_UNTIL}(?:{_CLOCK})|-\d)?[\])#])")
+_HEADER_FIELD = re.compile(
+    r"(?:total |audio )?(?:duration|length|time|date|recorded|start|end)|时长|时间", re.IGNORECASE
+)
 _SEPARATORS = " \t:：|,-–—"
 _CHANNEL_AND_MODE = re.compile(r"^(?:(?:CC[1-4]|CC\?|\d{3})\|)?(?:(?:POP|RU[234]|PAI|TXT|TLT|\?\?\?)\|)?")
 _BRACKETED_NAME = re.compile(r"\[([^\]]{1,50})\]:?\s*(.*)")
 _AFTER_A_NAME = re.compile(r"[\t|：]|: ")
+_TENTHS = re.compile(r"\[\d+\]\[\d+\]")  # MPL2
+_TIME_OF_DAY = 3 * 3600  # meeting software writes those, and no transcript opens so late
 _NOTICE = re.compile(
     r"Transcribed by \S+|.{0,60} (?:started|stopped) transcription"
     r"|\[[a-z#]{1,8}:[^\]]*\]|\$\w+\s*=.*|<(?:begin|end) subtitles>"
@@ -58,7 +62,7 @@ class _Stamp(NamedTuple):
 
 
 def read(text: str, file: SourceFile) -> Iterator[Program]:
-    limits.enforce(len(text), 3 * limits.CHARACTERS, "characters in a text file")
+    limits.enforce(len(text), limits.TEXT_CHARACTERS, "characters in a text file")
     numbered = [(number, stripped) for number, line in enumerate(text.split("\n"), 1) if (stripped := line.strip())]
     limits.enforce(len(numbered), 2 * limits.UTTERANCES, "lines in a text file")
     may_be_timed = _MAY_BE_TIMED.search(text) or any(_NUMBERS.match(line) for _, line in numbered[:10])
@@ -75,7 +79,7 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
 def _stamp(line: str) -> _Stamp | None:
     if not (match := _NUMBERS.match(line) or (_MAY_BE_TIMED.search(line, 0, 80) and _STAMP.match(line))):
         return None
-    before, bracket, date, start, end, after = match.groups()
+    before, bracket, date, start, end, after = match.group("before", "open", "date", "start", "end", "after")
     speaker = before.strip(_SEPARATORS + "[]【】") if before else None
     if speaker and speaker.rstrip(".)").isdigit():  # the caption's number
         speaker = before = None
@@ -87,6 +91,8 @@ def _stamp(line: str) -> _Stamp | None:
     if speaker and not (
         speakers.is_name(speaker) or (not text and len(speaker) < 30 and before.endswith(("  ", "\t")))
     ):
+        return None
+    if speaker and _HEADER_FIELD.fullmatch(speaker):
         return None
     if "|" in after[:12]:
         text = _CHANNEL_AND_MODE.sub("", text).strip()
@@ -115,10 +121,12 @@ def _find_stamps(lines: list[str]) -> dict[int, _Stamp]:
         or (stamp.speaker and usual.speaker and bool(stamp.text) == bool(usual.text))
     }
     first = min(stamps)
+    if layout == "sure" and first == 0:
+        return stamps
     starts = [start or 0 for start in parse_times([stamp.start for stamp in stamps.values()], lambda *_: None)]
     rises = sum(earlier <= later for earlier, later in pairwise(starts)) >= 0.7 * (len(starts) - 1)
     if layout == "sure":
-        timed = first == 0 or (count > 1 and (3 * count > len(lines) or (rises and (first < 30 or count > 4))))
+        timed = count > 1 and (3 * count > len(lines) or (rises and (first < 30 or count > 4)))
     elif layout == "numbers" or layout == "between":
         timed = count > 1 and rises and count >= 0.45 * len(lines)
     else:
@@ -137,6 +145,7 @@ def _split_at_stamps(line: str) -> list[str]:
 
 
 def _captions(numbered: list[tuple[int, str]], file: SourceFile) -> list[Caption]:
+    numbered = [(n, line.replace("\xa0", " ")) for n, line in numbered]  # as copied from a web page
     numbered = [(n, piece) for n, line in numbered if not _NOTICE.fullmatch(line) for piece in _split_at_stamps(line)]
     lines = [line for _, line in numbered]
     if not (found := _find_stamps(lines)):
@@ -147,10 +156,12 @@ def _captions(numbered: list[tuple[int, str]], file: SourceFile) -> list[Caption
     names = _names(stamps, blocks)
     written = [stamp.start for stamp in stamps] + [stamp.end for stamp in stamps]
     times = parse_times(written, lambda *_: None)
-    if stamps[0].layout == "numbers":
+    if _TENTHS.match(lines[places[0]]):
+        times = scaled(times, 0.1)
+    elif stamps[0].layout == "numbers":
         texts = [" ".join([stamp.text, *block]) for stamp, block in zip(stamps, blocks[1:], strict=True)]
         times = scaled(times, seconds_per_unit(texts, times, times[len(stamps) :], file.options.time_unit))
-    elif stamps[0].on_the_wall_clock:
+    elif stamps[0].on_the_wall_clock or (names[0] and (times[0] or 0) > _TIME_OF_DAY):
         times = [time and round((time - (times[0] or 0)) % 86_400, 3) for time in times]
     # A title, a date or a list of speakers is not speech.
     late = (times[0] or 0) > 20 and sum(map(len, blocks[0])) > 200
@@ -159,13 +170,16 @@ def _captions(numbered: list[tuple[int, str]], file: SourceFile) -> list[Caption
     for index, (stamp, block) in enumerate(zip(stamps, blocks[1:], strict=True)):
         start, end, speaker = times[index], times[len(stamps) + index], names[index] or speaker
         texts = [stamp.text, *block] if stamp.text else block
-        if not texts:  # it marks where the speech before it ends
-            if captions and captions[-1].end is None and not names[index]:
-                captions[-1].end = start
-        elif end is not None:
-            captions.append(Caption("\n".join(texts), start, end, speaker, numbered[places[index]][0]))
+        line = numbered[places[index]][0]
+        closes_speech = not stamp.text and (not block or (places[index] and numbered[places[index] - 1][0] == line))
+        if closes_speech and captions and captions[-1].end is None and not names[index]:
+            captions[-1].end = start
+        if not texts:
+            continue
+        if end is not None:
+            captions.append(Caption("\n".join(texts), start, end, speaker, line))
         else:
-            captions.append(Caption(texts[0], start, None, speaker, numbered[places[index]][0]))
+            captions.append(Caption(texts[0], start, None, speaker, line))
             captions += [Caption(text, speaker=speaker) for text in texts[1:]]
     return captions
 

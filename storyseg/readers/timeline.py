@@ -77,6 +77,8 @@ def find_restarts(utterances: Sequence[Utterance]) -> list[int]:
     speakers = [{utterances[index].speaker for _, _, index in run} for run in runs]
     if len(runs) < 2 or (all(len(each) == 1 for each in speakers) and len(set().union(*speakers)) == len(runs)):
         return []
+    if sum(second[0] < first[0] for run in runs for first, second in pairwise(run)) > 1 + len(spans) / 20:
+        return []
     as_written, as_sorted = (
         sum(
             first[0] <= second[0] < first[1] - (first[1] - first[0]) / 4

@@ -16,7 +16,11 @@ _NUMBERS = list[float | None]
 _CLOCK = re.compile(r"(-)?(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _TIMECODE = re.compile(r"(\d+)[:;](\d\d?)[:;](\d\d?)[:;](\d{1,3})")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
-_DURATION = re.compile(r"(?:PT)?(?=\d)(?:(\d+)[h时] ?)?(?:(\d+)[m分] ?)?(?:(\d+(?:\.\d+)?)[s秒])?", re.IGNORECASE)
+_DURATION = re.compile(
+    r"(?:PT)?(?=\d)(?:(\d+)(?:[h时]| hours?,?) ?)?(?:(\d+)(?:[m分]| minutes?,?) ?)?"
+    r"(?:(\d+(?:\.\d+)?)(?:[s秒]| seconds?))?",
+    re.IGNORECASE,
+)
 _NO_TIME = ("", "*", "na", "n/a", "none", "null")
 _HANZI = re.compile("[\u3400-\u9fff]+")
 _FIRST_HOURS = (3600, 36_000)  # broadcasters start a program's timecode at 01:00:00:00 or 10:00:00:00

@@ -130,6 +130,8 @@ WITHOUT = {
     )]},
     "youtube-transcript-api": listed([(a, b, text.replace(" ", "\n", 1)) for a, b, text in ROWS], "start duration text", 1, True),
     "whisper.cpp bindings": listed(ROWS, "t0 t1 text", 100),
+    "bare rows": [list(row) for row in ROWS],
+    "numbered keys": {"cues": dict(enumerate(listed(ROWS)))},
     "a record in milliseconds": {"program_id": "a", "utterances": listed(ROWS, scale=1000)},
     "first word disagrees": {"segments": [
         {"start": 0, "end": 1.5, "text": ROWS[0][2], "words": listed(WORDS[:3], "start end word")},

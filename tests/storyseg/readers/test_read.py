@@ -151,3 +151,8 @@ def test_a_half_written_file_is_refused_as_such(reading, content, name):
 )
 def test_a_zero_filled_file_is_refused_as_such(reading, content, name, layout):
     assert "zero bytes" in reading(layout.format(content, "\x00" * 4096), name).refusal.reason
+
+
+def test_the_longest_program(reading):
+    assert len(reading("a" * limits.CHARACTERS, "a.txt").texts) == 1
+    assert "3,000,000 characters in a program: split" in reading("a" * (limits.CHARACTERS + 1), "a.txt").refusal.reason

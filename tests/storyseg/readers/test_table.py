@@ -118,6 +118,8 @@ def test_damage_anywhere_in_a_parquet_file_is_survived(reading):
     [
         "TC In;TC Out;Dialogue\n10:00:01:12;10:00:04:00;One two three\n10:00:04:00;10:00:06:24;Four five\n",
         "Ab,Bis,Text\n0:01.48,0:04,One two three\n0:04,0:06.96,Four five\n",
+        "Time,Text\n0:01.48 - 0:04,One two three\n0:04 - 0:06.96,Four five\n",
+        "Evening news,,\n\n1480,4000,One two three,\n,,\n4000,6960,Four five,\n",
         "start,duration,text\n1.48,2.52,One two three\n4,2.96,Four five\n",
         "1,1480,4000,Ann,One two three\n2,4000,6960,Bo,Four five\n",
         '"00:00:01,480"\t"00:00:04,000"\tOne two three\n"00:00:04,000"\t"00:00:06,960"\tFour five\n',

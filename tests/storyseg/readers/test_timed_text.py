@@ -14,6 +14,9 @@ NAMED = {
     "Teams": "{name}   0:{a:02}\n{text}",
     "Teams, older": "0:0:{a}.0 --> 0:0:{b}.0\n{name}\n{text}",
     "Teams, copied": "{name}\n0:{a:02}\n{text}",
+    "from a web page": "{name}\xa0\xa00:{a:02}\n{text}",
+    "in words": "{name} 0 minutes {a} seconds\n{text}",
+    "seconds after the name": "{name} [{a}.0 - {b}.0]: {text}",
     "one space": "{name} 00:{a:02}\n{text}\n",
     "Rev": "{name} (00:{a:02}):\n{text}\n",
     "Rev, older": "{name}: (00:{a:02})\n{text}\n",
@@ -61,6 +64,8 @@ UNNAMED = {
     "numbered rows": "{n}\t00:00:{a:02}:00\t00:00:{b:02}:00\t{text}",
     "two brackets": "[00:{a:02}] - [00:{b:02}] {text}",
     "links": "- [00:{a:02}](https://example.org/v?t={a}) {text}",
+    "MPL2": "[{a}0][{b}0]{text}",
+    "one number and a tab": "{a}.00\t{text}",
     "units": "[0m{a}s] {text}",
 }
 
@@ -75,7 +80,7 @@ def heard(result):
     return [(utterance.start, utterance.speaker, utterance.text) for utterance in result.program.utterances]
 
 
-@pytest.mark.parametrize("title", ["", "Evening News\nJanuary 5, 2024, 7:00PM\n\n"], ids=["", "title"])
+@pytest.mark.parametrize("title", ["", "Evening News\nJanuary 5, 2024, 7:00PM\nDuration: 12:34\n\n"], ids=["", "title"])
 @pytest.mark.parametrize("layout", NAMED | UNNAMED)
 def test_layouts(reading, layout, title):
     form = (NAMED | UNNAMED)[layout]
@@ -178,3 +183,15 @@ def test_roles_in_lower_case_and_long_turns(reading, layout):
         ("host", "Turn 2."),
         ("guest", "Turn 3."),
     ]
+
+
+@pytest.mark.parametrize("layout", ["[2024-01-05 19:00:{a:02}] {text}", "[{name}] 19:00:{a:02}\n{text}"])
+def test_times_of_day_count_from_the_first(reading, layout):
+    assert [(start, text) for start, _, text in reading(written(layout), "a.txt").rows] == [
+        (a - 1, text) for a, _, _, text in TURNS
+    ]
+
+
+def test_a_time_that_closes_each_paragraph(reading):
+    rows = reading(written("{text} #00:00:{b:02}-0#"), "a.txt").rows
+    assert rows[1:] == [(a, b, text) for a, b, _, text in TURNS[1:]]

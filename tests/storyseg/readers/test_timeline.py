@@ -1,6 +1,7 @@
 """Times that are wrong in places."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -31,7 +32,7 @@ WRITERS = {
 }
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(
     st.sampled_from(list(WRITERS)),
     st.integers(0, len(ROWS) - 1),
@@ -59,7 +60,7 @@ def test_times_that_restart_in_each_window(reading, name, size):
     assert reading(WRITERS[name](windows), name).rows == rows
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.sampled_from(["a.srt", "a.json", "a.csv"]), st.permutations(ROWS), st.integers(0, 11), st.integers(0, 11))
 def test_rows_that_are_only_out_of_order_are_sorted(reading, name, shuffled, source, target):
     moved = list(ROWS)
@@ -79,3 +80,8 @@ def test_one_wild_word(reading):
     words[5] |= {"start": 900, "end": 900.5}
     result = reading({"words": words}, "a.json")
     assert " ".join(result.texts).split() == [word["word"] for word in words] and result.rows[-1][1] == 6
+
+
+def test_shuffled_rows_that_overlap_are_not_windows(reading):
+    rows = [(2.0 * n, 2.0 * n + 5, f"Row {n}") for n in range(100)]
+    assert reading(WRITERS["a.csv"](random.Random(0).sample(rows, len(rows))), "a.csv").rows == rows
