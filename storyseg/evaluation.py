@@ -161,7 +161,7 @@ def _tally(program: Program, boundaries: Iterable[Place]) -> _Tally:
     return _Tally(
         *(1, len(true), len(found), hits, len(set(true) & set(found))),
         *_probe_errors(true_cuts, found_cuts, len(axis.texts)),
-        *_window_lengths(true_at, found_at, axis),
+        *_window_lengths(true_at, found_at, _news(program, true), axis),
     )
 
 
@@ -174,14 +174,27 @@ def _probe_errors(true: set[int], found: set[int], length: int) -> tuple[float, 
     return int(np.sum((in_true > 0) != (in_found > 0))) / probes, int(np.sum(in_true != in_found)) / probes
 
 
-def _window_lengths(true: Sequence[float], found: Sequence[float], axis: _Axis) -> tuple[float, float, float, float]:
-    """How far a window of one tolerance slides across a true boundary, missing it, inside a story, and cutting it."""
+def _news(program: Program, true: Sequence[Place]) -> list[bool]:
+    """Which of the stretches before, between and after the true boundaries are not labelled as filler."""
+    filler = set(program.non_story_starts or ())
+    return [index not in filler for index, _ in [(0, 0), *true]]
+
+
+def _window_lengths(
+    true: Sequence[float], found: Sequence[float], news: Sequence[bool], axis: _Axis
+) -> tuple[float, float, float, float]:
+    """How far a window of one tolerance slides across a true boundary, missing it, inside a story, and cutting it.
+
+    As in NIST's evaluations, a window that lies wholly in filler does not count.
+    """
     window = axis.tolerance
     first = min(map(min, axis.spans), default=0)
     last = max(first, max(map(max, axis.spans), default=0) - window)
     cuts = np.array([*true, *found])
     edges = np.unique(np.concatenate(([first, last], cuts, cuts - window)).clip(first, last))
     starts, lengths = (edges[:-1] + edges[1:]) / 2, np.diff(edges) / window
+    news_before = np.cumsum([0, *news])
+    lengths *= news_before[np.searchsorted(true, starts + window) + 1] > news_before[np.searchsorted(true, starts)]
     across, cut = (np.searchsorted(each, starts + window) > np.searchsorted(each, starts) for each in (true, found))
     return (
         float(lengths @ across),

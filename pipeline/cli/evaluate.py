@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     from storyseg.evaluation import evaluate, found_boundaries
     from storyseg.results import Results
 
-    found = found_boundaries(Results(args.results))
+    found = found_boundaries(Results(args.results, arguments.storage_of(args)))
     references, rejected = read_references(args.references, args)
     evaluation = evaluate(references, found)
     missing, unlabelled = evaluation.missing, evaluation.unlabelled

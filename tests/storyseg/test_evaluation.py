@@ -66,16 +66,29 @@ def test_pk_and_window_diff_agree_with_segeval(true, found):
 
 
 @quick
-@given(st.sets(st.integers(1, 19), min_size=1, max_size=6), st.sets(st.integers(1, 199), max_size=20))
-def test_cost_agrees_with_a_window_moved_second_by_second(true, found):
+@given(st.sets(st.integers(1, 19), min_size=1, max_size=6), st.sets(st.integers(1, 199), max_size=20), st.data())
+def test_cost_agrees_with_a_window_moved_second_by_second(true, found, data):
+    starts = [0, *sorted(true)]
+    filler = data.draw(st.sets(st.sampled_from(starts), max_size=len(true)))
+    news = [max(start for start in starts if 10 * start <= second) not in filler for second in range(200)]
     windows = [
         tuple(any(start < cut < start + 15 for cut in cuts) for cuts in ([10 * index for index in true], found))
         for start in np.arange(0.5, 185)
+        if any(news[int(start) : int(start) + 16])
     ]
     miss = np.mean([not cut for across, cut in windows if across])
-    false_alarm = np.mean([cut for across, cut in windows if not across])
-    overall = evaluate([timed([0, *sorted(true)])], {"p": [divmod(second, 10) for second in found]}).overall
+    false_alarm = np.mean([cut for across, cut in windows if not across] or 0)
+    overall = evaluate(
+        [timed(starts, non_story_starts=sorted(filler))], {"p": [divmod(second, 10) for second in found]}
+    ).overall
     assert overall.tdt_cost == pytest.approx((0.3 * miss + 0.3 * 0.7 * false_alarm) / 0.21)
+
+
+def test_how_a_break_is_cut_up_costs_nothing():
+    program = timed([0, 5, 8, 11, 14], non_story_starts=[5, 8, 11])
+    for inside in ([], [(7, 0), (10, 0)]):
+        assert evaluate([program], {"p": [(5, 0), *inside, (14, 0)]}).overall.tdt_cost == 0
+    assert evaluate([program], {"p": [(5, 0)]}).overall.tdt_cost == pytest.approx(0.5 * 0.3 / 0.21)
 
 
 @quick
