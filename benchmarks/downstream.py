@@ -21,18 +21,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from storyseg.results import MANIFEST, PROGRAM_TABLES, Results, table_file
+from storyseg.output.layout import MANIFEST, PROGRAM_TABLES, table_file
+from storyseg.results import Results
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 COMMAND = Path(sys.executable).parent / "storyseg"
 PROGRAMS_IN_A_PART = 500
 
 
-def sample(path: Path) -> list[dict]:
+def sample(path: Path, count: int) -> list[dict]:
     records = []
     for corpus in ("xwlb", "bbc"):
         lines = (line for file in sorted((CORPORA / corpus).glob("*.gz")) for line in gzip.open(file))  # noqa: SIM115
-        records += map(json.loads, islice(lines, PROGRAMS_IN_A_PART // 2))
+        records += map(json.loads, islice(lines, count // 2))
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return records
 
@@ -92,7 +93,7 @@ def main() -> None:
         parser.error(f"the corpora are not in {CORPORA}")
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         work, out = Path(name), Path(name, "out")
-        records = sample(work / "sample.jsonl")
+        records = sample(work / "sample.jsonl", min(args.programs, PROGRAMS_IN_A_PART))
         segment = [COMMAND, "segment", work / "sample.jsonl", "--output", out, "--method", args.method]
         subprocess.run(segment, check=True, capture_output=True)
         enlarge(out, max(1, args.programs // PROGRAMS_IN_A_PART))
@@ -100,7 +101,7 @@ def main() -> None:
         print(f"| {programs:,} programs, {stories:,} stories | seconds | CPU seconds | peak MB |\n|---|---|---|---|")
         measure("report", COMMAND, "report", out, "--output", work / "site")
         measure("report --limit 10", COMMAND, "report", out, "--output", work / "site", "--limit", 10)
-        for kind in ("jsonl", "chapters"):
+        for kind in ("jsonl", "chapters", "edl", "markers"):
             measure(f"export --format {kind}", COMMAND, "export", out, "--format", kind, "--output", work / "export")
         measure("import storyseg", sys.executable, "-c", "import storyseg")
         first_call = f"import storyseg; storyseg.segment('Good evening.', model={str(out)!r})"
