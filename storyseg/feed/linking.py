@@ -16,7 +16,7 @@ from scipy.spatial.distance import squareform
 from storyseg.arrays import Floats, Ints, compiled, owners
 from storyseg.languages.text import fold, unfold
 
-MIN_SIMILARITY = 0.12
+MIN_SIMILARITY = 0.22
 _SLOTS = 1 << 17
 
 

@@ -1,0 +1,52 @@
+"""Give each story of a program its key terms and its title."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from storyseg.analysis.document import Document
+from storyseg.arrays import Ints
+from storyseg.feed.salience import ANY, ENGLISH, MANDARIN, Vocabulary, list_vocabulary, predict, shipped_weights
+from storyseg.feed.terms import choose_terms
+from storyseg.feed.titles import choose_titles, list_spans
+from storyseg.feed.words import Words, find_words
+from storyseg.fitting.background import Background
+
+_NETWORKS = {"en": ENGLISH, "zh": MANDARIN, "yue": MANDARIN, "wuu": MANDARIN}
+
+
+class StoryWords(NamedTuple):
+    words: Words
+    stories: Ints  # each story's first word, followed by the number of words
+    vocabulary: Vocabulary
+    networks: Ints  # for each story
+    title_lengths: Ints
+
+
+def name_stories(document: Document, edges: Ints, background: Background) -> tuple[list[dict[str, float]], list[str]]:
+    """Key terms and a title for the stories that start at the gaps in `edges`, whose last entry is the end."""
+    weights, transcript = shipped_weights(), document.transcript
+    words, stories, vocabulary, networks, lengths = story_words(document, edges, background, weights.usage)
+    salience = predict(weights.words, networks, vocabulary.bounds, vocabulary.evidence)
+    spans = list_spans(transcript.codes, words, stories, vocabulary, salience, networks, lengths)
+    overlaps = predict(weights.titles, networks, spans.bounds, spans.evidence)
+    return (
+        choose_terms(transcript.text, words, vocabulary, salience, networks),
+        choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps),
+    )
+
+
+def story_words(document: Document, edges: Ints, background: Background, usage: Ints) -> StoryWords:
+    transcript, offsets, words = document.transcript, document.offsets[edges], find_words(document)
+    if len(transcript.stretches) == 1:
+        languages = [transcript.language_at(0)] * (len(edges) - 1)
+    else:
+        languages = list(map(transcript.language_at, (offsets[:-1] + offsets[1:]) // 2))
+    stories = words.starts.searchsorted(offsets.astype(np.int32))
+    return StoryWords(
+        words,
+        stories,
+        list_vocabulary(words, stories, background, usage),
+        np.array([_NETWORKS.get(language.code, ANY) for language in languages]),
+        np.array([language.title_length for language in languages]),
+    )
