@@ -10,7 +10,6 @@ import json
 import os
 import re
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 
@@ -20,13 +19,13 @@ import storyseg
 
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS folder (id INTEGER PRIMARY KEY, path TEXT);
     CREATE TABLE IF NOT EXISTS stories (
         id INTEGER PRIMARY KEY, story_id TEXT UNIQUE, program_id TEXT, aired_at TEXT, title TEXT, terms TEXT
     );
     CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(text, tokenize = 'porter unicode61');
 """
 COLUMNS = ["story_id", "program_id", "aired_at", "title", "terms", "text"]
-MIN_SHARE = 0.25  # of a story's key terms, by weight, that another must use to be on its topic
 
 
 def spaced(text: str) -> str:
@@ -52,6 +51,7 @@ def update(index: sqlite3.Connection, folder: str) -> str:
     changes = log.to_table(["run_id", "story_id"], filter=~pc.field("run_id").isin(applied) if applied else None)
     touched, written = changes["story_id"].unique(), 0
     with index:
+        index.execute("REPLACE INTO folder VALUES (1, ?)", (folder if "://" in folder else os.path.abspath(folder),))
         for story_id in touched.to_pylist():
             index.execute("DELETE FROM search WHERE rowid = (SELECT id FROM stories WHERE story_id = ?)", (story_id,))
             index.execute("DELETE FROM stories WHERE story_id = ?", (story_id,))
@@ -78,18 +78,18 @@ def search(index: sqlite3.Connection, words: Iterable[str]) -> list[sqlite3.Row]
 
 
 def follow(index: sqlite3.Connection, story_id: str) -> list[sqlite3.Row]:
-    """The stories that use enough of this one's key terms, in the order in which they aired."""
-    story = index.execute("SELECT * FROM stories WHERE story_id = ?", (story_id,)).fetchone()
-    if story is None:
+    """The stories on this one's topic in the folder's `topics` table, in the order in which they aired."""
+    if not index.execute("SELECT 1 FROM stories WHERE story_id = ?", (story_id,)).fetchone():
         raise storyseg.UsageError(f"the index has no story {story_id}")
-    terms = json.loads(story["terms"])
-    total, shares = sum(terms.values()), defaultdict(float, {story["id"]: 1.0})
-    for term, weight in terms.items():
-        for (other,) in index.execute("SELECT rowid FROM search WHERE search MATCH ?", (phrase(term),)):
-            shares[other] += weight / total
-    alike = json.dumps([other for other, share in shares.items() if share >= MIN_SHARE])
-    sql = "SELECT * FROM stories WHERE id IN (SELECT value FROM json_each(?)) ORDER BY aired_at, id"
-    return index.execute(sql, (alike,)).fetchall()
+    if not (folder := index.execute("SELECT path FROM folder").fetchone()):
+        raise storyseg.UsageError("the index does not know its output folder: run update")
+    topics = storyseg.Results(folder["path"]).dataset("topics")
+    topic = topics.to_table(["topic_id"], filter=pc.field("story_id") == story_id)["topic_id"]
+    if not len(topic):
+        raise storyseg.UsageError(f"story {story_id} has no topic yet: run storyseg topics")
+    members = topics.to_table(["story_id"], filter=pc.field("topic_id") == topic[0])["story_id"].to_pylist()
+    sql = "SELECT * FROM stories WHERE story_id IN (SELECT value FROM json_each(?)) ORDER BY aired_at, id"
+    return index.execute(sql, (json.dumps(members),)).fetchall()
 
 
 def main() -> None:

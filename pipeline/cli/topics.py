@@ -2,9 +2,10 @@
 
 import argparse
 
+from pipeline.cli.arguments import storage_of
 from pipeline.progress import count
 from storyseg.errors import UsageError
-from storyseg.storage import Storage, canonical
+from storyseg.storage import canonical
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,12 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from pipeline.folder.publishing import OutputFolder
     from pipeline.folder.topics import update_topics
-    from pipeline.runners.dataflow import check_for_orphan
 
-    folder = OutputFolder(Storage(tuple(args.beam_arguments)), canonical(args.results))
-    if folder.manifest() is None:
+    folder = OutputFolder(storage_of(args), canonical(args.results))
+    if folder.manifest() is None and folder.state() is None:
         raise UsageError(f"{args.results} is not an output folder of storyseg segment")
-    with folder.held(lambda: check_for_orphan(folder.storage, folder.path)) as manifest:
+    with folder.held() as manifest:
         counts = update_topics(folder, manifest)
     print(f"{count(counts.linked, 'story', 'stories')} linked, {count(counts.dropped, 'row')} removed")
     print(f"{args.results}/topics holds {count(counts.stories, 'story', 'stories')} in {count(counts.topics, 'topic')}")

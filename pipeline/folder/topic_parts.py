@@ -14,11 +14,12 @@ import pyarrow.parquet as pq
 
 from storyseg.errors import StorysegError
 from storyseg.feed.topics import LINKED, TABLE, UNDATED, WINDOW_DAYS, WINDOW_STORIES, window
+from storyseg.output.layout import PRIVATE
 from storyseg.storage import Storage
 
 PART_STORIES = 10_000
 FORMAT_VERSION = 1
-_STATE = "_storyseg/topics"
+_STATE = f"{PRIVATE}/topics"
 _INDEX = f"{_STATE}/index.json"
 _EMPTY = "empty"  # the table's one part while it has no rows, so that readers find its columns
 
@@ -60,7 +61,8 @@ class TopicParts:
     def read(self, name: str, columns: list[str] | None = None) -> pa.Table:
         if name in self._loaded:
             return self._loaded[name].select(columns or LINKED.names)
-        with self._storage.open(f"{self._staged if name in self._saved else self._folder}/{_state_file(name)}") as file:
+        root = self._staged if name in self._saved else self._folder
+        with self._storage.open_ranges(f"{root}/{_state_file(name)}") as file:
             return pq.ParquetFile(file).read(columns, use_threads=False)
 
     def replace(self, name: str, rows: pa.Table) -> None:

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from pipeline.folder.publishing import OutputFolder
 from pipeline.folder.topic_parts import Index, TopicParts, month_of
 from storyseg.feed import topics
-from storyseg.results import Manifest
+from storyseg.output.layout import Manifest
 
 BATCH = 500  # stories that are grouped among themselves at once
 _NO_IDS = pa.array([], pa.string())
@@ -75,7 +75,7 @@ def update_topics(folder: OutputFolder, manifest: Manifest) -> TopicCounts:
 
 
 def _read(folder: OutputFolder, file: str, columns: list[str]) -> pa.Table:
-    with folder.storage.open(f"{folder.path}/{file}") as stream:
+    with folder.storage.open_ranges(f"{folder.path}/{file}") as stream:
         return pq.ParquetFile(stream).read(columns, use_threads=False)
 
 

@@ -51,6 +51,9 @@ def test_the_index_follows_the_archive_night_by_night(command, script, tmp_path)
     assert script("update", out) == [["0 stories changed, 0 written"]]
     assert script("search", '" OR *') == script("search", "or")
 
+    with pytest.raises(SystemExit):  # there is no table of topics yet
+        script("follow", script("search", "milk")[0][0])
+    assert command("topics", out).status == 0
     for word, series in (("电线", "qinglan"), ("milk", "harbour")):
         (first,) = script("search", word)
         topic = script("follow", first[0])
