@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     selection = selection_of(args)
     if args.labels and not args.reference:
         raise UsageError("--labels needs the transcripts that it labels: name them with --reference")
-    results = Results(args.results)
+    results = Results(args.results, arguments.storage_of(args))
     references, rejected = read_references(args.reference, args) if args.reference else (None, 0)
     report = write_report(results, args.output, selection, references)
     print(f"{report.shown:,} of {count(report.programs, 'program')}: open {report.first_page}")

@@ -55,8 +55,6 @@ def _shows(programs: pa.Table) -> Iterator[dict[str, Any]]:
 def _rejections(results: Results) -> dict[str, Any]:
     """The latest first. The summary does not count a superseded copy as rejected, and nor does the page."""
     rows = results.dataset("rejected").to_table()
-    if "run_id" not in rows.column_names:
-        rows = rows.append_column("run_id", pa.nulls(len(rows), pa.string()))
     rows = rows.sort_by([("run_id", "descending"), ("source", "ascending"), ("line", "ascending")])
     superseded = pc.starts_with(pc.field("reason"), "superseded by")
     faults, copies = rows.filter(~superseded), rows.filter(superseded)

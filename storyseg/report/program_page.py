@@ -40,6 +40,7 @@ class Piece(NamedTuple):
     seconds: float  # nominal where the program has no times
     end_seconds: float
     x: float
+    opens_sentence: bool
     missed: bool  # whether a true boundary here was not found
     silence: float  # the seconds without captions before it, if they are many
 
@@ -68,7 +69,7 @@ def program_page(rows: ProgramRows, model: Model, reference: Program | None) -> 
 
     starts, misses = _offsets(document, [(0, 0), *cuts]), _offsets(document, judgement.misses if judgement else [])
     offsets = _piece_offsets(transcript, np.concatenate((row["sentence_offsets"], starts, misses)))
-    pieces = _pieces(transcript, offsets, misses, place(offsets))
+    pieces = _pieces(transcript, offsets, row["sentence_offsets"], misses, place(offsets))
     firsts = offsets.searchsorted(starts).tolist()
     silences = [
         (x(origin + transcript.clock_time(offset) - each.silence), each)
@@ -88,6 +89,7 @@ def program_page(rows: ProgramRows, model: Model, reference: Program | None) -> 
         "judgement": judgement,
         "pieces": pieces,
         "silences": silences,
+        "misses": [(number, piece) for number, piece in enumerate(pieces) if piece.missed],
         "data": {
             "id": row["program_id"],
             "digest": digest.hexdigest(),
@@ -123,7 +125,7 @@ def _piece_offsets(transcript: Transcript, needed: Ints) -> Ints:
     return np.union1d(needed, captions[(np.diff(before) > 0) & ~np.isin(before[:-1], printed[needed])])
 
 
-def _pieces(transcript: Transcript, offsets: Ints, misses: Ints, x: Floats) -> list[Piece]:
+def _pieces(transcript: Transcript, offsets: Ints, sentences: list[int], misses: Ints, x: Floats) -> list[Piece]:
     ends = np.append(offsets[1:], len(transcript.text))
     utterances, within = transcript.locate(offsets)
     if transcript.timed:
@@ -135,7 +137,8 @@ def _pieces(transcript: Transcript, offsets: Ints, misses: Ints, x: Floats) -> l
         silences[1:] = np.minimum(times[1:] - end_times[:-1], np.diff(transcript.clock_time(offsets)))
     texts = [transcript.text[start:end] for start, end in zip(offsets.tolist(), ends.tolist(), strict=True)]
     silences[silences < LONG_SILENCE] = 0
-    columns = (utterances, within, times.round(3), end_times.round(3), x, np.isin(offsets, misses), silences)
+    flags = np.isin(offsets, sentences), np.isin(offsets, misses)
+    columns = (utterances, within, times.round(3), end_times.round(3), x, *flags, silences)
     return list(map(Piece, texts, *(each.tolist() for each in columns), strict=True))
 
 

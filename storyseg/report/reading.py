@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from storyseg.arrays import Floats
+from storyseg.output.layout import PROGRAM_TABLES
 from storyseg.output.selection import COLUMNS
-from storyseg.results import PROGRAM_TABLES, Results
+from storyseg.results import Results
 
 Row = dict[str, Any]
 TERMS_SHOWN = 5  # the rest are for linking

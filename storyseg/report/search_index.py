@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from storyseg.arrays import Ints, compiled
+from storyseg.arrays import Flags, Ints, compiled
 from storyseg.languages.text import DIGIT, HAN, LETTER, SPACE, classify, fold
 from storyseg.output.destination import Destination
 from storyseg.report.reading import TERMS_SHOWN, Part, Stamp
@@ -107,7 +107,7 @@ class SearchIndex:
         offsets, data = np.frombuffer(texts.buffers()[1], np.int32), np.frombuffer(texts.buffers()[2], np.uint8)
         postings = _postings(data, offsets[texts.offset :][: len(texts) + 1], *_alphabet())
         postings.sort()
-        postings = postings[np.diff(postings, prepend=np.uint64(1 << 63)) != 0]
+        postings = postings[_opens_run(postings)]
         size = max(1, CHARACTERS_IN_A_BLOCK * len(texts) // texts.nbytes)
         segment = Segment(name, len(postings) // KEYS_IN_A_SHARD + 1, math.ceil(len(texts) / size), size)
         blocks = (_block(stories.slice(first, size)) for first in range(0, len(texts), size))
@@ -152,16 +152,23 @@ def _shards(postings: Ints, count: int) -> Iterator[list[str]]:
     """Each shard's keys, where each key's stories start, and those stories. The top 16 bits choose the shard."""
     tops = -(-np.arange(1, count, dtype=np.int64) * 0x10000 // count)
     for shard in np.split(postings, postings.searchsorted(tops.astype(np.uint64) << np.uint64(48))):
-        keys = (shard >> np.uint64(32)).astype(np.int64)
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        keys = shard >> np.uint64(32)
+        firsts = np.flatnonzero(_opens_run(keys))
         yield [_base64(each.astype("<u4")) for each in (keys[firsts], np.append(firsts, len(shard)), shard)]
+
+
+def _opens_run(values: Ints) -> Flags:
+    opens = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=opens[1:])
+    return opens
 
 
 def _block(stories: pa.Table) -> dict[str, Any]:
     runs = pc.run_end_encode(stories["program_id"].combine_chunks())
     ends = runs.run_ends.to_numpy()
     programs = zip(ends.tolist(), runs.values.to_pylist(), stories["aired_at"].take(ends - 1).to_pylist(), strict=True)
-    return {"programs": list(programs)} | stories.select(["text", "index", "seconds"]).to_pydict()
+    columns = {"text": stories["text"].to_numpy().tolist(), "index": stories["index"].to_numpy().tolist()}
+    return columns | {"programs": list(programs), "seconds": stories["seconds"].to_pylist()}
 
 
 def _base64(values: Ints) -> str:

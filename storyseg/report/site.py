@@ -90,11 +90,7 @@ def write_report(
             "sharedFolder": shared,
         }
         render("search.html", data=msgspec.to_builtins(data), pages=pages, matching=len(matching))
-        topics = (
-            topics_page(results, parts, matching)
-            if len(matching) and getattr(results, "has", lambda _: False)("topics")
-            else {"topics": None}
-        )
+        topics = topics_page(results, parts, matching) if len(matching) and results.has("topics") else {"topics": None}
         render("topics.html", pages=pages, **topics)
         model = load_model(None) if results.manifest.model else None
         render("model.html", **model_page(model, matching))

@@ -127,13 +127,20 @@
     location.assign(byId("next")?.href ?? `${document.body.dataset.root}index.html`);
   });
 
+  const isStop = ({ node, number }) => !node.matches(".caption") || layout.starts.has(number);
   Object.assign(keys, {
-    j: () => moveTo(pieces[cursor.number + 1]),
-    k: () => moveTo(pieces[cursor.number - 1]),
+    j: () => moveTo(pieces.slice(cursor.number + 1).find(isStop)),
+    k: () => moveTo(pieces.slice(0, cursor.number).findLast(isStop)),
+    ".": () => moveTo(pieces[cursor.number + 1]),
+    ",": () => moveTo(pieces[cursor.number - 1]),
     J: () => moveTo(pieces.find(({ number }) => number > cursor.number && layout.starts.has(number))),
     K: () => moveTo(openingOf(cursor.number - 1)),
-    b: () => toggleBoundary(cursor),
+    b() {
+      moveTo(cursor);
+      toggleBoundary(cursor);
+    },
     f() {
+      moveTo(cursor);
       const piece = openingOf(cursor.number);
       setFiller(piece, layout.starts.get(piece.number).kind === "story");
     },

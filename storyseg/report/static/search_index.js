@@ -2,6 +2,7 @@
 "use strict";
 const index = (() => {
   const [BLANK, SPELLED, UNSPACED] = [1, 2, 3];
+  const BLOCKS_AT_ONCE = 6; // where hits are sparse, waiting for each block in turn takes most of the time
   const bytes = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const decode = (Type, base64) => new Type((Uint8Array.fromBase64?.(base64) ?? bytes(base64)).buffer);
   let folded, roles;
@@ -73,8 +74,14 @@ const index = (() => {
     const wanted = runs(query);
     for (const segment of wanted.length ? segments.filter(({ blocks }) => blocks) : []) {
       const stories = await candidates(segment, wanted.flatMap(keyRanges));
-      for (const [number, within] of Map.groupBy(stories, (story) => Math.floor(story / segment.block_size))) {
-        const block = await load(`${segment.name}-s${number}`);
+      const wantedBlocks = [...Map.groupBy(stories, (story) => Math.floor(story / segment.block_size))];
+      const loading = new Map();
+      for (const [turn, [number, within]] of wantedBlocks.entries()) {
+        for (const [next] of wantedBlocks.slice(turn, turn + BLOCKS_AT_ONCE)) {
+          if (!loading.has(next)) loading.set(next, load(`${segment.name}-s${next}`));
+        }
+        const block = await loading.get(number);
+        loading.delete(number);
         for (const at of within.map((story) => story % segment.block_size)) {
           const [, id, aired] = block.programs.find(([end]) => at < end);
           const marks = spans(block.text[at], wanted);

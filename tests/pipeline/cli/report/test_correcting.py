@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from storyseg.results import Results
 from tests.support import by_program, newscast, summary, write_shard
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"> {{ 7 * 7 }} ' & ship"
@@ -37,7 +36,6 @@ def stored(out, program_id):
     return [[row["text"].replace(" ", ""), row["kind"], row["title"]] for row in by_program(out)[program_id]]
 
 
-@pytest.mark.skipif(not hasattr(Results, "has"), reason="needs folder format 2")
 def test_a_correction_reaches_the_tables_and_outlasts_a_refit(command, report, page, archive, out, tmp_path):
     def segment(*options):
         outcome = command("segment", archive, "--output", out, "--method", "chains", "--workers", 1, *options)
@@ -215,7 +213,6 @@ def test_a_full_storage_is_told_and_labels_are_still_saved(page, harbour, tmp_pa
     assert len(page.save(tmp_path / "labels.csv")) == len(harbour) + 1
 
 
-@pytest.mark.skipif(not hasattr(Results, "has"), reason="needs folder format 2")
 def test_any_id_and_text_stay_text_and_any_caption_can_open_a_story(night, report, page, archive, out, site, tmp_path):
     records = [newscast(program_id) | {"story_starts": None, "series": MARKUP} for program_id in AWKWARD_IDS]
     for record in records:
@@ -229,7 +226,7 @@ def test_any_id_and_text_stay_text_and_any_caption_can_open_a_story(night, repor
         page.visit(path)
         assert page.text("h1") == program_id and MARKUP in page.text("#s0 .words") and not page.count("img")
         assert page.count(".toggle") == len(records[AWKWARD_IDS.index(program_id)]["utterances"])
-        page.press("jb")
+        page.press(".b")
         wanted[program_id] = [story[0] for story in shown(page)]
     assert len(page.search(site, "onerror")) == len(records) and not page.count("img")
     page.visit(site / "index.html")

@@ -10,7 +10,6 @@ import pytest
 
 from storyseg.report import search_index
 from storyseg.report.charts import clock
-from storyseg.results import Results
 from tests.support import EXAMPLE, by_program, newscast, rows, write_shard
 
 QINGLAN = "qinglan-2024-09-09"
@@ -116,7 +115,6 @@ def test_search_covers_programs_without_a_page(night, report, page, archive, out
     assert len(page.search(site, "重要")) == 50 or not page.texts("#more")
 
 
-@pytest.mark.skipif(not hasattr(Results, "has"), reason="needs folder format 2")
 def test_topics_list_their_stories_in_order(page, example):
     links = pq.read_table(example / "out" / "topics").to_pylist()
     stories = {row["story_id"]: row for row in rows(example / "out", "stories")}

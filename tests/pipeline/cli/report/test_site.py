@@ -92,11 +92,12 @@ def test_cue_phrases_are_listed(command, report, archive, out, site, tmp_path):
 
 
 def test_a_guessed_link_f1_is_not_given_as_a_figure(command, night, report, archive, out, site):
-    write_shard(archive / "a.jsonl", [newscast(f"p{number}") for number in range(12)])
+    write_shard(archive / "a.jsonl", [newscast(f"p{number}") | {"series": "晚间"} for number in range(12)])
     night()
     report("--limit", 1)
     assert re.search(r"Link F1 0\.\d+ at", words_of(site / "model.html"))
-    assert command("segment", archive, "--output", out, "--method", "chains", "--refit").status == 0
+    shutil.rmtree(out)
+    assert command("segment", archive, "--output", out, "--method", "chains").status == 0
     report("--limit", 1)
     assert "Link F1 against guessed boundaries highest at" in words_of(site / "model.html")
 
@@ -115,7 +116,6 @@ def test_the_list_leads_with_a_program_without_cuts_and_names_each_apart(night, 
     assert "newest first" not in words_of(site / "index.html")
 
 
-@pytest.mark.skipif(not hasattr(Results, "has"), reason="needs folder format 2")
 def test_the_overview_leads_with_the_last_runs_rejections(night, report, archive, out, site):
     write_shard(archive / "a.jsonl", [newscast("a"), *["{old"] * 120])
     write_shard(archive / "b.jsonl", [newscast("a", edition=1)])
