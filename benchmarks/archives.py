@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 XWLB = Path(__file__).resolve().parents[2] / "shared" / "corpora" / "xwlb"
+COMMAND = Path(sys.executable).with_name("storyseg")
 Record = dict[str, Any]
 
 
@@ -35,6 +36,13 @@ def programs(count: int, skip: int = 0) -> Iterator[Record]:
     for round_, line in itertools.islice(_lines(), skip, skip + count):
         record = msgspec.json.decode(line)
         yield _variant(record, round_) if round_ else record
+
+
+def one_line_programs(count: int, skip: int = 0) -> Iterator[Record]:
+    """A sentence of the corpus each."""
+    texts = [utterance["text"] for record in programs(min(200, 1 + count // 100)) for utterance in record["utterances"]]
+    for number in range(skip, skip + count):
+        yield {"program_id": f"line-{number}", "utterances": [{"text": f"{number}{texts[number % len(texts)]}"}]}
 
 
 def _lines() -> Iterator[tuple[int, bytes]]:
@@ -70,11 +78,14 @@ def write_shards(folder: Path, records: Iterable[Record], sizes: Iterable[int], 
 
 
 def storyseg(*arguments: object) -> Cost:
-    """The whole command, start-up included."""
+    return run(COMMAND, *arguments)
+
+
+def run(*command: object) -> Cost:
+    """A whole command, start-up included."""
     with tempfile.TemporaryFile() as log:
         began = time.perf_counter()
-        command = [Path(sys.executable).with_name("storyseg"), *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
         if process.returncode:

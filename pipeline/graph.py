@@ -24,7 +24,7 @@ def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | N
 
     steps = (
         pipeline
-        | "Start" >> beam.Create([None] * partitions, reshuffle=False)
+        | "Start" >> (beam.Impulse() if mapper else beam.Create([None] * partitions, reshuffle=False))
         | "ReadPrograms" >> ReadPrograms(stage=stage(read))
         | "FindShowsAndCopies" >> RunStage(stage(reconcile))
         | "AssignWork" >> RunStage(stage(assign))

@@ -8,9 +8,18 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from pipeline.folder.index import Index, KeyRange, Record, key_of, read_sorted, records_of, to_table, write_sorted
+from pipeline.folder.index import (
+    Index,
+    KeyRange,
+    Record,
+    key_of,
+    open_parquet,
+    read_sorted,
+    records_of,
+    to_table,
+    write_sorted,
+)
 from pipeline.folder.state import CATALOG, State
 from storyseg.errors import StorysegError
 from storyseg.settings import Settings
@@ -99,7 +108,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     def read_table(self, name: str) -> pa.Table:
         """A Parquet file of the output folder."""
-        return pq.ParquetFile(pa.BufferReader(self.storage.read(f"{self.folder}/{name}"))).read(use_threads=False)
+        return open_parquet(self.storage.read(f"{self.folder}/{name}")).read(use_threads=False)
 
     def send(self, records: Sequence[Record]) -> list[str]:
         """Stores records for the tasks of a later stage, and gives the names by which they `receive` them."""

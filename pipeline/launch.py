@@ -21,6 +21,7 @@ from pipeline.runners import Runner
 from pipeline.stages import read
 from pipeline.stages.assign import Decision
 from storyseg.fitting.model import Model
+from storyseg.output.layout import table_file
 from storyseg.storage import Storage
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ class Input(msgspec.Struct):
     def of(cls, listing: Listing, remembered: np.ndarray | None = None) -> Input:
         keys = np.fromiter((key_of(file.source) for file in listing.files), np.int64, len(listing.files))
         return cls(listing, keys, keys[:0] if remembered is None else np.setdiff1d(remembered, keys))
+
+    @property
+    def sorted_keys(self) -> bytes:
+        return np.sort(self.keys).tobytes()
 
 
 @dataclass
@@ -71,23 +76,29 @@ class Launcher:
                 return job
             request = instead
 
+    def has_begun(self, request: Request, files: list[InputFile]) -> bool:
+        return self.storage.exists(f"{self.work}/{self._digest(request, files)}/request")
+
+    def _digest(self, request: Request, files: list[InputFile]) -> str:
+        """Of all that a job's work depends on. It names the job's folder, so the same command finds that again."""
+        depends_on = [self.state.manifest.run_id, storyseg.__version__, request, files, self.input.sorted_keys]
+        return hashlib.sha256(msgspec.msgpack.encode(depends_on)).hexdigest()[:16]
+
     def _prepare(self, request: Request, files: list[InputFile], kept: list[str]) -> Job:
-        """A job's folder is named by all that its work depends on, so the same command finds it again."""
-        present, manifest = np.sort(self.input.keys).tobytes(), self.state.manifest
-        depends_on = [manifest.run_id, storyseg.__version__, request, files, present]
-        digest = hashlib.sha256(msgspec.msgpack.encode(depends_on)).hexdigest()[:16]
-        scratch = f"{kept[0]}/instead-{digest}" if kept else f"{self.work}/{digest}"
+        scratch = f"{kept[0] if kept else self.work}/{self._digest(request, files)}"
         job = job_of(self.storage, self.runner, scratch, self.folder, fits=request.given is None)
         if job.has("request"):
             return job
         self.storage.remove_folder(scratch if kept else self.work)
-        weight = sum(map(read.weigh, files))
+        weight = sum(map(read.weigh, files)) + sum(
+            self.state.checksums[table_file("stories", part)].size for part in request.damaged
+        )
         for name, value in {
             "state": self.state,
             "files": files,
             "first": files[:1],
             "files-read": len(files),
-            "present": present,
+            "present": self.input.sorted_keys,
             "weight": weight,
         }.items():
             job.save(name, value)
@@ -113,3 +124,9 @@ def job_of(storage: Storage, runner: Runner, scratch: str, folder: str | None, f
         fits=fits,
         counts_metrics=runner.counts_metrics,
     )
+
+
+def interrupted_input(storage: Storage, work: str) -> np.ndarray | None:
+    """The keys of the files that a killed run was given."""
+    names = [name for name in storage.names(work) if name.partition("/")[2] == "present"]
+    return np.frombuffer(msgspec.msgpack.decode(storage.read(f"{work}/{names[0]}")), np.int64) if names else None

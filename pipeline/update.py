@@ -1,9 +1,10 @@
 """One run of `segment` over an output folder: see what is new, run the job, and publish what it did."""
 
 import hashlib
+import itertools
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -19,7 +20,7 @@ from pipeline.folder.rejections import Cause
 from pipeline.folder.state import CATALOG, TRANSCRIPTS, State
 from pipeline.inputs import InputFile, Listing
 from pipeline.job import Job, Request
-from pipeline.launch import Input, Launcher
+from pipeline.launch import Input, Launcher, interrupted_input
 from pipeline.progress import count, say
 from pipeline.runners import Runner
 from storyseg.fitting.model import Model
@@ -47,9 +48,10 @@ class Update:
         """Returns the summary. The caller holds the folder."""
         state = folder.state() or migration.migrate(folder) or folder.create()
         plan = _Plan(self, folder, state)
-        job = plan.launch(folder.work)
-        commit = Commit(folder, state, plan.input, plan.rejections, plan.damaged, job, self.started)
-        return commit.publish(plan.request if job is None else job.request, self.labels, self.runner)
+        if earlier := plan.interrupted():
+            say(summary.describe(earlier.carry_out(), folder.path).partition("\n")[0])
+            plan = _Plan(replace(self, refit=False), folder, folder.state() or state)
+        return plan.carry_out()
 
     def rehearse(self, folder: OutputFolder) -> str:
         """What `run` would do. It works in a temporary folder, and leaves the output folder as it is."""
@@ -76,26 +78,37 @@ class _Plan:
         self.damaged = damage.damaged_files(folder, state)
         self.request = self._request()
 
+    def carry_out(self) -> dict[str, Any]:
+        update, job = self.update, self.launch(self.folder.work)
+        commit = Commit(self.folder, self.state, self.input, self.rejections, self.damaged, job, update.started)
+        return commit.publish(self.request if job is None else job.request, update.labels, update.runner)
+
+    def interrupted(self) -> _Plan | None:
+        """The plan of a killed run that had the same request and only some of these files, which is finished first."""
+        keys = interrupted_input(self.folder.storage, self.folder.work)
+        if keys is None or self.update.prune or len(keys) >= len(self.input.keys):
+            return None
+        files = list(itertools.compress(self.update.listing.files, np.isin(self.input.keys, keys)))
+        earlier = _Plan(replace(self.update, listing=Listing(files, 0)), self.folder, self.state)
+        begun = earlier._launcher(self.folder.work).has_begun(earlier.request, earlier._files_for(earlier.request))
+        return earlier if begun else None
+
     def launch(self, work: str) -> Job | None:
         """None where there is nothing to do."""
-        update, request = self.update, self.request
+        request = self.request
         if not (files := self._files_for(request)) and not request.scan:
             return None
         if not request.plan_only:
             for name in self.damaged:
                 say(f"mending {self.folder.path}/{name}, which is damaged or lost")
-            say(f"reading {len(files):,} of {count(len(update.listing.files), 'file')}")
-        launcher = Launcher(
-            self.folder.storage,
-            update.runner,
-            work,
-            self.folder.path,
-            self.state,
-            self.input,
-            update.model,
-            update.labels,
+            say(f"reading {len(files):,} of {count(len(self.input.keys), 'file')}")
+        return self._launcher(work).run(request, lambda asked: files if asked is request else self._files_for(asked))
+
+    def _launcher(self, work: str) -> Launcher:
+        update, folder = self.update, self.folder
+        return Launcher(
+            folder.storage, update.runner, work, folder.path, self.state, self.input, update.model, update.labels
         )
-        return launcher.run(request, lambda asked: files if asked is request else self._files_for(asked))
 
     def _request(self) -> Request:
         update, state, folder = self.update, self.state, self.folder

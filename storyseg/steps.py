@@ -1,4 +1,7 @@
-"""The steps from a file to stories, one record at a time. A record that fails becomes a `Rejection`, and passes on."""
+"""The steps from a file to stories, one record at a time. A record that fails becomes a `Rejection`, and passes on.
+
+Each step imports its own code, so that a process which only hands the steps to workers loads none of it.
+"""
 
 import io
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from storyseg.analysis.document import Document
     from storyseg.corrections import Correction
     from storyseg.fitting.model import Model
+    from storyseg.fitting.show_fit import ShowFit
+    from storyseg.fitting.statistics import Statistics
     from storyseg.stories import SegmentedProgram
 
 type Record = Program | Document | Rejection | Mapping[str, Any]
@@ -43,6 +48,12 @@ def analyse_program(record: Record, settings: Settings) -> Document | Rejection:
 
     checked = as_program(record) if isinstance(record, Mapping) else record
     return attempt(checked, analyse, checked, settings) if isinstance(checked, Program) else checked
+
+
+def fit_statistics(statistics: Statistics) -> ShowFit:
+    from storyseg.fitting.show_fit import fit_show
+
+    return fit_show(statistics)
 
 
 def segment_program(

@@ -1,13 +1,16 @@
 """Invented newscasts, and ways to run the command and look into its output."""
 
 import gzip
+import itertools
 import json
+import os
 import random
 import socket
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +64,45 @@ def newscast(program_id, edition=0, stories=5):
     return {"program_id": program_id, "language": "zh", "utterances": utterances, "story_starts": starts}
 
 
+def bulletin(name, edition=0, stories=5):
+    """A timed program whose sentences, unlike a newscast's, are its own: no two bulletins resemble each other."""
+    program = newscast(name, edition, stories)
+    for number, utterance in enumerate(program["utterances"]):
+        chance = random.Random(f"{name} {number}")
+        utterance["text"] = "".join(chance.choices("东南西北山河湖海江城镇村", k=14)) + "的" + utterance["text"]
+    return program
+
+
+def captions(utterances, form="srt"):
+    """One of the files that Whisper writes."""
+
+    def clock(seconds):
+        return f"00:{int(seconds // 60):02}:{seconds % 60:06.3f}".replace(".", "," if form == "srt" else ".")
+
+    cues = [f"{clock(each['start'])} --> {clock(each['end'])}\n{each['text']}\n\n" for each in utterances]
+    rows = [f"{1000 * each['start']:.0f}\t{1000 * each['end']:.0f}\t{each['text']}\n" for each in utterances]
+    return {
+        "srt": "".join(f"{number}\n{cue}" for number, cue in enumerate(cues, 1)),
+        "vtt": "WEBVTT\n\n" + "".join(cues),
+        "tsv": "start\tend\ttext\n" + "".join(rows),
+        "txt": "".join(f"{each['text']}\n" for each in utterances),
+        "json": json.dumps({"text": "", "segments": [{"id": id_} | each for id_, each in enumerate(utterances)]}),
+    }[form]
+
+
+def write_captions(path, program):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(captions(program["utterances"], path.suffix[1:]), encoding="utf-8")
+    return path
+
+
+def compress(path):
+    """As gzip does."""
+    (packed := path.with_name(f"{path.name}.gz")).write_bytes(gzip.compress(path.read_bytes(), 1))
+    path.unlink()
+    return packed
+
+
 def write_shard(path, records):
     """Records that are strings are written as they are."""
     lines = [record if isinstance(record, str) else json.dumps(record, ensure_ascii=False) for record in records]
@@ -87,6 +129,10 @@ def tables(folder):
     rejected = [row | {"run_id": None} for row in rows(folder, "rejected")]
     found = {table: rows(folder, table) for table in ("stories", "boundaries", "programs")}
     return found | {"rejected": sorted(rejected, key=lambda row: (row["source"], row["line"] or 0))}
+
+
+def story_ids(folder):
+    return {program_id: [row["story_id"] for row in own] for program_id, own in by_program(folder).items()}
 
 
 def by_program(folder, table="stories"):
@@ -121,6 +167,25 @@ def fail_on(monkeypatch, program_id):
     real = stories.segment_document
     failing = lambda document, *rest: 1 / 0 if document.program.program_id == program_id else real(document, *rest)  # noqa: E731
     monkeypatch.setattr(stories, "segment_document", failing)
+
+
+class Killed(BaseException):
+    pass
+
+
+def killed_at(step, run):
+    """Stops a command in this process just before its nth rename, and tells whether it got that far."""
+    calls, replace = itertools.count(), os.replace
+
+    def dying(*arguments):
+        if next(calls) >= step:
+            raise Killed
+        replace(*arguments)
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+        patch.setattr(os, "replace", dying)
+        run()
+    return next(calls) > step
 
 
 def start(*arguments, **options):

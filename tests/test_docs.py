@@ -16,7 +16,7 @@ import pytest
 
 from pipeline.cli.main import _parse
 from storyseg.output.tables import SCHEMAS
-from tests.support import EXAMPLE, ROOT, manifest
+from tests.support import EXAMPLE, ROOT, captions, manifest
 
 PAGES = sorted(
     str(path.relative_to(ROOT)) for folder in ("docs/**", "examples", ".") for path in ROOT.glob(f"{folder}/*.md")
@@ -33,14 +33,6 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", read(page).replace("\\\n", ""), re.DOTALL | re.MULTILINE)
 
 
-def srt(utterances):
-    def clock(seconds):
-        return f"00:{int(seconds // 60):02}:{seconds % 60:06.3f}".replace(".", ",")
-
-    cues = (f"{clock(each['start'])} --> {clock(each['end'])}\n{each['text']}" for each in utterances)
-    return "".join(f"{number}\n{cue}\n\n" for number, cue in enumerate(cues, 1))
-
-
 @pytest.fixture(scope="module")
 def users_files(tmp_path_factory):
     """What the pages take for granted: the example, also as captions and as one shard, with labels; and TDT files."""
@@ -54,7 +46,7 @@ def users_files(tmp_path_factory):
         labels.writerow(["program_id", "utterance_index"])
         for record in map(json.loads, lines):
             name = record["program_id"]
-            (folder / "transcripts" / f"{name}.srt").write_text(srt(record["utterances"]), encoding="utf-8")
+            (folder / "transcripts" / f"{name}.srt").write_text(captions(record["utterances"]), encoding="utf-8")
             labels.writerows((name, start) for start in record["story_starts"])
     tdt = {
         "as0": "<DOCSET type=ASRTEXT fileid=A>\n<W recid=1> 台风\n<W recid=2> 足球\n</DOCSET>",

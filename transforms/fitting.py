@@ -1,20 +1,21 @@
-"""Fitting a model: the shows are found, each one's statistics are combined, and each is fitted."""
+"""Fitting a model: the shows are found, each one's statistics are combined, and each is fitted.
 
+The library's heavy parts are imported where they are used, since the command's launcher builds the graph without them.
+"""
+
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
-from storyseg.analysis.document import Document, pack, unpack
 from storyseg.fitting.model import Model
-from storyseg.fitting.show_fit import ShowFit, fit_show
 from storyseg.fitting.shows import Profile, ProfileSample, Shows, profile_of
-from storyseg.fitting.statistics import Statistics
 from storyseg.program import Rejection
 from storyseg.settings import Settings
-from storyseg.steps import attempt
-from transforms.stages import NO_TASK, AtTheEnd, Gather, Handover, StoredFit
+from storyseg.steps import attempt, fit_statistics
+from transforms.stages import NO_TASK, AtTheEnd, Gather, StoredFit
 
 _FILES_MERGED_AT_ONCE = 64
 
@@ -25,22 +26,24 @@ class StatisticsFn(beam.CombineFn):
     def __init__(self, settings: Settings, use_labels: bool = True) -> None:
         self._settings, self._use_labels = settings, use_labels
 
-    def create_accumulator(self) -> Statistics:
+    def create_accumulator(self) -> Any:
+        from storyseg.fitting.statistics import Statistics
+
         return Statistics(self._settings, use_labels=self._use_labels)
 
-    def add_input(self, accumulator: Statistics, document: Document | Rejection) -> Statistics:
+    def add_input(self, accumulator: Any, document: Any) -> Any:
         if not isinstance(document, Rejection):
             attempt(document.program, accumulator.add, document)
         return accumulator
 
-    def merge_accumulators(self, accumulators: Iterable[Statistics]) -> Statistics:
+    def merge_accumulators(self, accumulators: Iterable[Any]) -> Any:
         others = iter(accumulators)  # a runner may stream them
         first = next(others)
         for other in others:
             first.merge(other)
         return first
 
-    def extract_output(self, accumulator: Statistics) -> Statistics:
+    def extract_output(self, accumulator: Any) -> Any:
         return accumulator
 
 
@@ -56,6 +59,8 @@ class FitModel(beam.PTransform):
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
         if self._stage:
             return _fit_stored(documents, self._stage)
+        from storyseg.analysis.document import pack
+
         # The shows must be known before any is combined. A fork would tell them, but goes wrong in silence on Dask.
         return (
             documents
@@ -86,6 +91,8 @@ class _ShowFn(beam.CombineFn):
         return self._statistics.create_accumulator(), None
 
     def add_input(self, accumulator: Any, element: Any) -> Any:
+        from storyseg.analysis.document import unpack
+
         return self._statistics.add_input(accumulator[0], unpack(element[0])), accumulator[1] or element[1]
 
     def merge_accumulators(self, accumulators: Iterable[Any]) -> Any:
@@ -100,27 +107,32 @@ class _ShowFn(beam.CombineFn):
 
 def _fit(combined: Any) -> Any:
     show, (statistics, shows) = combined
-    return show, fit_show(statistics).to_bytes(), shows
+    return show, fit_statistics(statistics).to_bytes(), shows
 
 
 def _model(fits: Iterable[Any], settings: Settings) -> Model:
+    from storyseg.fitting.show_fit import ShowFit
+
     shows = next(shows for _, _, shows in fits if shows is not None)
     return Model.of(settings, shows, ((show, ShowFit.from_bytes(fit)) for show, fit, _ in fits))
 
 
 def _fit_stored(handovers: beam.PCollection, stage: StoredFit) -> beam.PCollection:
-    run, mapper = partial(_fit_files, stage.run), stage.mapper
+    fit, mapper = partial(stage.run, fit_statistics), stage.mapper
+
+    def fit_all(shows: list[tuple[str, list[str]]]) -> Iterable[Any]:
+        """A pool's workers get nothing of this package, or they would import Beam."""
+        calls = [partial(fit, task, files) for task, files in shows if task != NO_TASK]
+        return (mapper or map)(operator.call, calls) if calls else [None]
+
     combined = (
         handovers
         | "ByShow" >> beam.FlatMap(lambda handover: handover[1] or [(NO_TASK, "")]).with_output_types(tuple[str, str])
         | "Combine" >> beam.CombinePerKey(_StoredStatisticsFn(stage.merge))
     )
-    return combined | "Fit" >> (beam.Map(run) if mapper is None else beam.ParDo(AtTheEnd(partial(mapper, run))))
-
-
-def _fit_files(run: Callable[[Any, str, list[str]], Handover], combined: Any) -> Any:
-    task, files = combined
-    return None if task == NO_TASK else run(fit_show, task, files)
+    if mapper is None:
+        return combined | "Fit" >> beam.FlatMap(lambda show: fit_all([show]))
+    return combined | "Fit" >> beam.ParDo(AtTheEnd(fit_all))
 
 
 class _StoredStatisticsFn(beam.CombineFn):

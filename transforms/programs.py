@@ -12,7 +12,6 @@ from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
 from storyseg.steps import analyse_program, as_program, read_programs, segment_program
 from storyseg.storage import Storage
-from storyseg.stories import SegmentedProgram
 from transforms.stages import RunStage, Stage, count
 
 
@@ -27,7 +26,7 @@ class ReadPrograms(beam.PTransform):
 
     def expand(self, paths: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return paths | RunStage(self._stage, read_programs)
+            return RunStage(self._stage, read_programs).expand(paths)
         return paths | beam.Filter(readers.is_transcript) | beam.FlatMap(_read, self._options, self._storage)
 
 
@@ -48,7 +47,7 @@ class Analyse(beam.PTransform):
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return programs | RunStage(self._stage, analyse_program)
+            return RunStage(self._stage, analyse_program).expand(programs)
         return programs | beam.Map(_analyse, self._settings)
 
 
@@ -63,7 +62,7 @@ class SegmentStories(beam.PTransform):
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return programs | RunStage(self._stage, segment_program)
+            return RunStage(self._stage, segment_program).expand(programs)
         return programs | beam.Map(_segment, self._model)
 
 
@@ -91,7 +90,7 @@ def _analyse(record: Any, settings: Settings) -> Any:
 
 def _segment(record: Any, model: Model) -> Any:
     result = segment_program(record, model)
-    if isinstance(result, SegmentedProgram):
+    if not isinstance(result, Rejection):
         count({"programs": 1, "stories": len(result.stories), "seconds_of_speech": round(result.document.duration)})
     elif not result.reason.startswith(copies.SUPERSEDED):
         count({"rejections": 1})

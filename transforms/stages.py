@@ -41,16 +41,20 @@ class RunStage(beam.PTransform):
 
     def expand(self, earlier: beam.PCollection) -> beam.PCollection:
         plan, mapper = self._stage.plan, self._stage.mapper
-        run = partial(_run_task, self._stage.run, self._function)
+        run = partial(self._stage.run, self._function)  # nothing of this package, or a pool's workers would import Beam
+
+        def run_all(_: object) -> Iterable[Handover]:
+            return map(counted, mapper(run, tasks)) if mapper and (tasks := plan()) else [({}, [])]
+
         if mapper is not None:
-            return earlier | "Run" >> beam.ParDo(AtTheEnd(lambda _: map(counted, mapper(run, plan() or [NO_TASK]))))
+            return earlier | "Run" >> beam.ParDo(AtTheEnd(run_all))
         return (
             earlier
             | "Wait" >> Gather(lambda _: 0)
             | "Plan"
             >> beam.FlatMap(lambda _: [(task, 0) for task in plan() or [NO_TASK]]).with_output_types(tuple[str, int])
             | "Spread" >> beam.GroupByKey()  # not Reshuffle, which does nothing on Dask
-            | "Run" >> beam.Map(lambda group: counted(run(group[0])))
+            | "Run" >> beam.Map(lambda group: ({}, []) if group[0] == NO_TASK else counted(run(group[0])))
         )
 
 
@@ -81,10 +85,6 @@ class AtTheEnd(beam.DoFn):
 
     def finish_bundle(self) -> Iterator[WindowedValue]:
         return map(GlobalWindows.windowed_value, self._function(self._elements) if self._elements else ())
-
-
-def _run_task(run: Callable[[Any, str], Handover], function: Callable[..., Any] | None, task: str) -> Handover:
-    return ({}, []) if task == NO_TASK else run(function, task)
 
 
 def counted(handover: Handover) -> Handover:

@@ -39,7 +39,7 @@ class WriteTables(beam.PTransform):
 
     def expand(self, results: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return results | RunStage(self._stage, to_parquet)
+            return RunStage(self._stage, to_parquet).expand(results)
         return (
             results
             | "Write" >> beam.ParDo(_WriteParts(self._storage, self._folder))

@@ -25,7 +25,7 @@ from pipeline.stages.fit import Models
 from pipeline.stages.reconcile import Reconciled
 from pipeline.stages.updates import Updates
 from pipeline.stages.write import Written
-from storyseg.output.layout import SavedModel, summary_file, table_file, to_json
+from storyseg.output.layout import SavedModel, run_id, summary_file, table_file, to_json
 from storyseg.output.tables import SCHEMAS, parquet_options, to_parquet
 from storyseg.program import Rejection
 
@@ -54,7 +54,7 @@ class Commit:
         )
         self.started, self.state, self.done = started, copy.deepcopy(state), summary.Done()
         self.staged = job.staged if job else f"{folder.work}/idle/staged"
-        self.run_id = f"{state.manifest.runs + 1:06}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(started))}"
+        self.run_id = run_id(state.manifest.runs + 1, started)
         self._reasons: list[Reason] = []
         self._cleared = [THIS_RUN]
 

@@ -9,7 +9,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
@@ -73,6 +73,11 @@ def write_sorted(storage: Storage, path: str, table: pa.Table, durable: bool = F
         pq.write_table(ordered, stream, _ROW_GROUP, use_dictionary=False, compression="zstd", write_statistics=["key"])
 
 
+def open_parquet(source: BinaryIO | bytes) -> pq.ParquetFile:
+    """Without reading ahead, which starts a thread: a launcher that has one cannot fork its workers."""
+    return pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source, pre_buffer=False)
+
+
 def read_sorted(storage: Storage, paths: Iterable[str], keys: KeyRange | np.ndarray, values: bool = True) -> pa.Table:
     """The records in a range or with these sorted keys, file by file."""
     columns = _SCHEMA.names[: 3 if values else 2]
@@ -80,7 +85,7 @@ def read_sorted(storage: Storage, paths: Iterable[str], keys: KeyRange | np.ndar
     for path in paths:
         try:
             with storage.open_ranges(path) as stream:
-                tables.append(_read(pq.ParquetFile(stream), keys, columns))
+                tables.append(_read(open_parquet(stream), keys, columns))
         except pa.ArrowInvalid, FileNotFoundError:
             raise StorysegError(f"{path} is damaged or lost: restore it, or use a new folder") from None
     return pa.concat_tables(tables)

@@ -1,6 +1,7 @@
 """Bringing an output folder of format 1 to the present format, a part at a time, and as one step of publishing."""
 
 import itertools
+import time
 from collections import defaultdict
 
 import msgspec
@@ -12,7 +13,7 @@ from pipeline.folder import rejections, transcripts
 from pipeline.folder.catalog import Copy, Entry, FileEntry, Measures, Rows, encode, file_tag
 from pipeline.folder.index import RECORDS_IN_A_TASK, Record, key_of
 from pipeline.folder.publishing import OutputFolder
-from pipeline.folder.state import SHOWS, TRANSCRIPTS, Show, State, part_files, spare_copy
+from pipeline.folder.state import FORMAT_1_STATE, SHOWS, TRANSCRIPTS, Show, State, part_files, spare_copy
 from pipeline.job import LARGEST_TASK, Job, Request
 from pipeline.progress import say
 from pipeline.stages import record, run_task
@@ -23,23 +24,23 @@ from pipeline.stages.updates import Updates
 from storyseg.copies import Fingerprint, named_by_file, richness
 from storyseg.errors import StorysegError
 from storyseg.fitting.shows import ProfileSample, Shows, profile_of
+from storyseg.output import changes
 from storyseg.output.layout import (
     FORMAT_VERSION,
     PRIVATE,
     PROGRAM_TABLES,
     Manifest,
     SavedModel,
+    run_id,
     table_file,
 )
 from storyseg.output.tables import SCHEMAS, among, to_parquet
 from storyseg.program import Program, Rejection
 from storyseg.settings import Settings
 
-_OLD_STATE = {name: f"{PRIVATE}/{name}.parquet" for name in ("sources", "faults", "copies")}
-
 
 def is_needed(folder: OutputFolder) -> bool:
-    return folder.manifest() is not None or folder.storage.exists(f"{folder.path}/{_OLD_STATE['copies']}")
+    return folder.manifest() is not None or folder.storage.exists(f"{folder.path}/{FORMAT_1_STATE['copies']}")
 
 
 def migrate(folder: OutputFolder) -> State | None:
@@ -50,8 +51,6 @@ def migrate(folder: OutputFolder) -> State | None:
     folder.storage.remove_folder(folder.work)
     migration = _Migration(folder, folder)
     folder.commit(migration.job.staged, migration.stage(), migration.state)
-    for name in _OLD_STATE.values():
-        folder.storage.remove(f"{folder.path}/{name}")
     return migration.state
 
 
@@ -71,7 +70,7 @@ class _Migration:
         self.job = Job(storage=source.storage, scratch=f"{target.work}/migration", workers=1, folder=source.path)
         self.job.save("state", State())
         try:
-            self.old = {name: self.job.read_table(file) for name, file in _OLD_STATE.items()}
+            self.old = {name: self.job.read_table(file) for name, file in FORMAT_1_STATE.items()}
         except FileNotFoundError, pa.ArrowInvalid:
             raise StorysegError(
                 f"{source.path} has lost its state in {PRIVATE}/: restore it, or use a new folder"
@@ -80,7 +79,9 @@ class _Migration:
         self.state = State(manifest=msgspec.structs.replace(manifest, format_version=FORMAT_VERSION), any_restored=True)
         self.stamps = dict(zip(*(column.to_pylist() for column in self.old["sources"].columns), strict=True))
         self.updates, self.sent = Updates(), {name: Sent() for name in ("programs", "files", "fingerprints")}
-        self.mended: set[str] = set()  # the files to read again, since their rows were lost
+        self.reopened: set[str] = set()  # the files to read again, since their rows are lost or outdated
+        self.lost_rows = False
+        self.story_ids: list[pa.Array] = []
 
     def stage(self) -> set[str]:
         """Returns the names of the files that the old format wrote."""
@@ -138,6 +139,8 @@ class _Migration:
             .drop_columns("corrected")
             .append_column("corrected", pa.repeat(False, len(tables["stories"])))
         )
+        self.story_ids += tables["stories"]["story_id"].chunks
+        self.lost_rows |= bool(len(copies)) and not programs
         texts = self._enter(copies, programs, _rows(part, tables))
         files = part_files(part)
         for name, table in tables.items():
@@ -161,7 +164,7 @@ class _Migration:
                     ]
             saved = self.state.manifest.model
             if old["part"] is not None and (key not in programs or not saved or old["model_id"] != saved.model_id):
-                self.mended.add(copy.source)
+                self.reopened.add(copy.source)
             if old["superseded_by"]:
                 entry.older.append(copy.digest)
             if old["failure"]:
@@ -193,7 +196,7 @@ class _Migration:
 
     def _stage_catalog(self) -> None:
         live = self.old["copies"].filter(pc.invert(self.old["copies"]["gone"]))
-        held = live.group_by("source").aggregate([("program_id", "list")])
+        held = live.group_by("source", use_threads=False).aggregate([("program_id", "list")])
         ids = dict(zip(held["source"].to_pylist(), held["program_id_list"], strict=True))
         faulty = set(self.old["faults"]["source"].to_pylist())
         reading = {name: value for name, value in self.state.manifest.summary.get("reading", {}).items() if value}
@@ -208,7 +211,9 @@ class _Migration:
                 entry = FileEntry(
                     source, np.unique(np.fromiter(map(key_of, own), np.int64)).tobytes(), named, {}, source in faulty
                 )
-                stamp = "" if source in self.mended else stamp.rpartition(" ")[0]  # the last word stood for the options
+                stamp = (
+                    "" if source in self.reopened else stamp.rpartition(" ")[0]
+                )  # the last word stood for the options
                 records.append(Record(key_of(source), file_tag(stamp, reading_key), encode(entry)))
             self.sent["files"].send(self.job, records)
         self.sent["programs"] = self.updates.entries
@@ -225,13 +230,33 @@ class _Migration:
         self.target.stage(
             staged, table_file("rejected", 0), to_parquet("rejected", rejections.public(table)), self.state
         )
-        for name in (f"changes/{name}" for name in self._own_files("changes")):
-            try:
-                data = to_parquet("changes", _widened("changes", self.job.read_table(name)))
-            except pa.ArrowInvalid:
-                raise StorysegError(f"{self.source.path}/{name} is damaged: restore it, or delete it") from None
-            self.target.stage(staged, name, data, self.state)
-            storage.write(f"{staged}/{spare_copy(name)}", data, durable=True)
+        for name in self._own_files("changes"):
+            self._stage_changes(f"changes/{name}", self._read_changes(name))
+        if self.lost_rows:
+            self._announce_lost_stories()
+
+    def _read_changes(self, name: str) -> pa.Table:
+        try:
+            return _widened("changes", self.job.read_table(f"changes/{name}"))
+        except pa.ArrowInvalid:
+            raise StorysegError(f"{self.source.path}/changes/{name} is damaged: restore it, or delete it") from None
+
+    def _stage_changes(self, name: str, table: pa.Table) -> None:
+        self.target.stage(self.job.staged, name, data := to_parquet("changes", table), self.state)
+        self.source.storage.write(f"{self.job.staged}/{spare_copy(name)}", data, durable=True)
+
+    def _announce_lost_stories(self) -> None:
+        """The old catalog holds no story ids, so those of a damaged part are the ones that only `changes` still has."""
+        log = pa.concat_tables(map(self._read_changes, self._own_files("changes")))
+        last = log.group_by("story_id", use_threads=False).aggregate([("change", "last")])
+        lost = last["story_id"].filter(pc.not_equal(last["change_last"], "removed"))
+        lost = lost.filter(pc.invert(among(lost, pa.chunked_array(self.story_ids, pa.string()))))
+        manifest = self.state.manifest
+        manifest.runs, manifest.run_id = manifest.runs + 1, run_id(manifest.runs + 1, time.time())
+        rows = changes.rows("removed", lost, successor_ids=[[]] * len(lost))
+        self._stage_changes(
+            table_file("changes", manifest.run_id), rows.add_column(0, "run_id", pa.repeat(manifest.run_id, len(rows)))
+        )
 
 
 def _widened(name: str, table: pa.Table) -> pa.Table:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import msgspec
 
 from pipeline.folder.lock import lock
-from pipeline.folder.state import CATALOG, Checksum, State
+from pipeline.folder.state import CATALOG, FORMAT_1_STATE, Checksum, State
 from pipeline.progress import say
 from storyseg.errors import StorysegError
 from storyseg.output.layout import (
@@ -53,9 +53,7 @@ class OutputFolder:
         except FileNotFoundError:
             return None
         except DamagedManifestError:
-            if self.storage.exists(f"{self.path}/{PRIVATE}/sources.parquet") or self.storage.exists(
-                f"{self.path}/{STATE}"
-            ):
+            if any(self.storage.exists(f"{self.path}/{name}") for name in (STATE, FORMAT_1_STATE["copies"])):
                 return None
             raise
 
@@ -133,12 +131,14 @@ class OutputFolder:
                         _flush_folder(folder)
         self.storage.remove_folder(self.work)
         if state := self.state():
-            self._remove_merged_levels(state)
+            self._remove_replaced_state(state)
 
-    def _remove_merged_levels(self, state: State) -> None:
+    def _remove_replaced_state(self, state: State) -> None:
         used = {piece.name for levels in state.indexes.values() for piece in itertools.chain(*levels)}
-        for name in set(self.storage.names(f"{self.path}/{CATALOG}")) - used:
-            self.storage.remove(f"{self.path}/{CATALOG}/{name}")
+        unused = [f"{CATALOG}/{name}" for name in self.storage.names(f"{self.path}/{CATALOG}") if name not in used]
+        for name in (*unused, *FORMAT_1_STATE.values()):
+            with suppress(FileNotFoundError):
+                self.storage.remove(f"{self.path}/{name}")
 
 
 def _flush_folder(folder: str) -> None:

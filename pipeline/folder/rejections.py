@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.folder.catalog import Entry
-from pipeline.folder.index import key_of
+from pipeline.folder.index import key_of, open_parquet
 from pipeline.folder.state import REJECTIONS
 from storyseg.copies import superseded
 from storyseg.errors import StorysegError
@@ -68,7 +68,7 @@ def of_program(entry: Entry) -> list[Reason]:
 
 def load(storage: Storage, folder: str) -> pa.Table:
     try:
-        return pq.ParquetFile(pa.BufferReader(storage.read(f"{folder}/{REJECTIONS}"))).read(use_threads=False)
+        return open_parquet(storage.read(f"{folder}/{REJECTIONS}")).read(use_threads=False)
     except FileNotFoundError:
         return SCHEMA.empty_table()
     except pa.ArrowInvalid:

@@ -13,6 +13,7 @@ CATALOG = f"{PRIVATE}/catalog"
 SHOWS = f"{PRIVATE}/shows.msgpack"  # what tells the shows apart
 TRANSCRIPTS = f"{PRIVATE}/transcripts"
 REJECTIONS = f"{PRIVATE}/rejections.parquet"
+FORMAT_1_STATE = {name: f"{PRIVATE}/{name}.parquet" for name in ("sources", "faults", "copies")}
 PART_FILES = (*PROGRAM_TABLES, TRANSCRIPTS)
 
 

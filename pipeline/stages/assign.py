@@ -41,6 +41,7 @@ class Order(msgspec.Struct, array_like=True, gc=False):
     copies: list[Copy]
     cut: bool = False
     new_speech: bool = False
+    redescribed: bool = False  # its file, or what it says of itself, has changed
     store: bool = False  # its text, and the columns that describe it
     learn: bool = False  # for its show's fit
     remove: bool = False
@@ -156,7 +157,8 @@ def _order(job: Job, verdict: Verdict, decision: Decision, outcome: Assigned) ->
         map(Copy.speaks_as, counted, rows.copies, strict=True)
     )
     damaged = job.request.damaged.get(rows.part, [])
-    order.store = TRANSCRIPTS in damaged or _described(counted) != _described(rows.copies)
+    order.redescribed = _described(counted) != _described(rows.copies)
+    order.store = order.redescribed or TRANSCRIPTS in damaged
     basis = job.request.given if job.request.trial else decision.shows[entry.show].basis
     outdated = order.learn or rows.basis != basis or rows.show != entry.show
     present = any(job.is_present(each.source) and not entry.is_older(each) for each in entry.copies)

@@ -172,14 +172,14 @@ def _winner(job: Job, entry: Entry, here: list[Copy], before: list[Copy]) -> Cop
         return copy.richness, edited, published, place(copy.source, copy.line)
 
     winner = max(eligible, key=rank)
-    if last and not job.request.prune and not job.is_present(last.source) and not winner.speaks_as(last):
+    if last and not job.request.prune and not job.is_present(last.source):
         richer = last.richness > winner.richness and any(copy.source == last.source for copy in entry.copies)
         later = (
             not last.fingerprint
             and same_sequence(last.source, winner.source)
             and place(last.source) > place(winner.source)
         )
-        if richer or (later and not (winner.piece and last.piece)):
+        if richer or (later and not winner.speaks_as(last) and not (winner.piece and last.piece)):
             return None
     return winner
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 import pyarrow as pa
@@ -13,12 +14,13 @@ from pipeline.stages import Outcome, fit, texts
 from pipeline.stages.analyse import Analysed
 from pipeline.stages.assign import Order, Part, orders_of, parts
 from storyseg import steps
-from storyseg.analysis.document import unpack
 from storyseg.output.layout import PROGRAM_TABLES
 from storyseg.output.tables import SCHEMAS, result_tables
 from storyseg.program import Program, Rejection
 from storyseg.storage import is_url
-from storyseg.stories import SegmentedProgram
+
+if TYPE_CHECKING:
+    from storyseg.stories import SegmentedProgram
 
 _BATCH = 64  # programs held as Python objects at once
 _WARM_UP_UTTERANCES = 50
@@ -83,6 +85,8 @@ def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
 def _results(
     job: Job, task: Task, segment: Callable[..., SegmentedProgram | Rejection], cuts: Cuts
 ) -> Iterator[SegmentedProgram]:
+    from storyseg.analysis.document import unpack
+
     documents = job.load(task.analysed.documents, dict[str, bytes]) if task.analysed else {}
     failed = {failure.program_id: failure for failure in task.analysed.failures} if task.analysed else {}
     orders = [order for order in orders_of(job, task.part) if order.cut]

@@ -131,7 +131,7 @@ def _changes_of_lost_rows(orders: list[Order], cuts: Cuts) -> pa.Table:
         old, new = rows.story_ids.split() if rows else [], cut.story_ids.split() if cut else []
         removed += [story_id for story_id in old if story_id not in new]
         added += [story_id for story_id in new if story_id not in old]
-        if rows and (not order.as_before or order.store or rows.version != storyseg.__version__):
+        if rows and (not order.as_before or order.redescribed or rows.version != storyseg.__version__):
             changed += [story_id for story_id in new if story_id in old]
     columns = [name for name in SCHEMAS["stories"].names if name not in ("story_id", "program_id")]
     return pa.concat_tables(

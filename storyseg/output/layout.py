@@ -1,6 +1,7 @@
 """The names of the files in an output folder, and its manifest."""
 
 import re
+import time
 from typing import Any
 
 import msgspec
@@ -25,6 +26,10 @@ def table_file(table: str, part: int | str) -> str:
 
 def model_file(model_id: str) -> str:
     return f"models/storyseg-{model_id}.json"
+
+
+def run_id(number: int, started: float) -> str:
+    return f"{number:06}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(started))}"
 
 
 def summary_file(run_id: str) -> str:

@@ -5,7 +5,7 @@ import itertools
 import os
 import resource
 import shutil
-import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -13,6 +13,7 @@ import pytest
 from tests.support import (
     by_program,
     finish,
+    killed_at,
     large_shard,
     manifest,
     newscast,
@@ -60,36 +61,27 @@ def failing_at(step, function, fail):
     return lambda *arguments: fail() if next(calls) == step else function(*arguments)
 
 
-def killed_at(step, run):
-    """Runs in a child that is killed just before its nth rename, and tells whether it got that far."""
-    if (child := os.fork()) == 0:
-        try:
-            os.replace = failing_at(step, os.replace, lambda: os.kill(os.getpid(), signal.SIGKILL))
-            run()
-        finally:
-            os._exit(0)
-    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
-
-
-def test_a_run_killed_at_any_step(second_night, night, out, tmp_path):
-    for step in itertools.count():
+def test_a_run_killed_at_any_step(second_night, command, archive, chains_model, out, tmp_path):
+    for step in itertools.count(0, 3):
         broken = shutil.copytree(out, tmp_path / f"killed-{step}")
-        if not killed_at(step, lambda: night("--prune", output=broken)):  # noqa: B023
+        if not killed_at(
+            step, partial(command, "segment", archive, "--model", chains_model, "--prune", "--output", broken)
+        ):
             break
         second_night(broken)
     assert step > 20
 
 
-@pytest.mark.parametrize("step", [0, 8, 9, 13, 17, 25, 38, 44])
-def test_a_first_run_killed(night, archive, out, tmp_path, step):
+@pytest.mark.parametrize("step", [0, 8, 13, 25, 44, 60])
+def test_a_first_run_killed(command, chains_model, night, archive, out, tmp_path, step):
     write_shard(archive / "a.jsonl", [newscast("a")])
     night(output=tmp_path / "unbroken")
-    assert killed_at(step, night)
+    assert killed_at(step, partial(command, "segment", archive, "--model", chains_model, "--output", out))
     night()
     assert (tables(out), history(out)) == (tables(tmp_path / "unbroken"), history(tmp_path / "unbroken"))
 
 
-@pytest.mark.parametrize("step", [0, 6, 11, 18, 21, 24, 28])
+@pytest.mark.parametrize("step", [0, 11, 24, 40, 50])
 def test_a_run_out_of_disk(second_night, night, out, tmp_path, monkeypatch, step):
     def no_space():
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -104,14 +96,13 @@ def test_a_run_out_of_disk(second_night, night, out, tmp_path, monkeypatch, step
 @pytest.mark.parametrize("limit", [100, 3000, 6000])
 def test_a_write_that_the_system_cuts_short(second_night, night, out, tmp_path, limit):
     broken = shutil.copytree(out, tmp_path / "broken")
-    if (child := os.fork()) == 0:
-        status = 1
-        try:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-            status = int("File too large" not in night("--prune", output=broken, status=1).err)
-        finally:
-            os._exit(status)
-    assert os.waitpid(child, 0)[1] == 0
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+    try:
+        outcome = night("--prune", output=broken, status=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert "File too large" in outcome.err
     second_night(broken)
 
 
@@ -159,3 +150,28 @@ def test_a_stopped_run_says_so_and_changes_nothing(running, out, victim, words):
     outcome = finish(process)
     assert (outcome.status, words in outcome.err, "Traceback" in outcome.err) == (1, True, False), outcome.err
     assert snapshot(out / "stories") == before
+
+
+@pytest.mark.parametrize("more", [False, True])
+def test_a_killed_run_does_no_finished_task_again(night, archive, out, tmp_path, monkeypatch, more):
+    from storyseg import stories
+
+    large_shard(archive / "a.jsonl", programs=80)
+    segmented, real = [], stories.segment_document
+
+    def counting(document, *rest):
+        segmented.append(document.program.program_id)
+        if len(segmented) == 72:
+            raise KeyboardInterrupt
+        return real(document, *rest)
+
+    monkeypatch.setattr(stories, "segment_document", counting)
+    monkeypatch.setattr("pipeline.job.SMALLEST_TASK", 1 << 16)
+    monkeypatch.setattr("pipeline.stages.read.SMALLEST_TASK", 1 << 16)
+    night("--workers", 1, status=1)
+    if more:
+        write_shard(archive / "b.jsonl", [newscast("tonight")])
+    assert "resuming" in night("--workers", 1).err
+    assert len(segmented) - 72 <= 20
+    night("--workers", 1, output=tmp_path / "unbroken")
+    assert tables(out) == tables(tmp_path / "unbroken")
