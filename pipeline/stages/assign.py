@@ -19,6 +19,7 @@ from pipeline.stages import texts
 from pipeline.stages.read import Sent
 from pipeline.stages.reconcile import Reconciled, Verdict
 from pipeline.stages.updates import Updates
+from storyseg.fitting.shows import STRAYS
 
 MATURE = 1000  # a show that was fitted on this many programs is fitted again only on request
 FEW_TO_PRUNE = 5
@@ -109,7 +110,8 @@ def _why_fit(name: str, show: Show, programs: int, request: Request) -> str | No
         return "as asked"
     if not show.basis:
         return "it is new"
-    if show.fitted_on is not None and show.fitted_on < MATURE and programs >= 2 * show.fitted_on:
+    # Strays are each cut as their own archive, so more of them teach nothing.
+    if name != STRAYS and show.fitted_on is not None and show.fitted_on < MATURE and programs >= 2 * show.fitted_on:
         return f"it has at least doubled since it was fitted, from {show.fitted_on:,} to {programs:,} programs"
     return None
 
