@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from storyseg import evaluation
-from storyseg.analysis.document import Document, analyse, pack, unpack
+from storyseg.analysis.document import Document, pack, unpack
 from storyseg.corrections import Correction
 from storyseg.errors import ModelError, UnusableInputError, UsageError
 from storyseg.evaluation import Evaluation, Place
@@ -23,8 +23,9 @@ from storyseg.readers import ReadOptions
 from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
+from storyseg.steps import analyse_program, segment_program
 from storyseg.storage import Storage
-from storyseg.stories import Story, segment_document
+from storyseg.stories import Story
 
 if TYPE_CHECKING:
     from storyseg.readers.labels import Labels
@@ -56,7 +57,7 @@ def segment(
     rejections = Rejections(rejected)
     given = _read_labels(labels, reading)
     records = read_text(text or "", reading) if source is None else read_source(source, reading, labels)
-    programs = rejections.settle(records)
+    programs = rejections.programs(records)
     if program_id is not None:
         if any(program.program_id != IN_MEMORY for program in programs):
             raise UsageError("program_id names text or utterances: files and programs have ids of their own")
@@ -70,11 +71,11 @@ def segment(
     else:
         documents = _analysed(programs, fitted.settings, rejections)
     found = {}
-    for document in documents:
-        result = segment_document(document, fitted, correction=corrections.get(document.program.program_id))
-        found[document.program.program_id] = result.stories
+    results = (segment_program(each, fitted, None, corrections.get(each.program.program_id)) for each in documents)
+    for result in rejections.usable(results):
+        found[result.document.program.program_id] = result.stories
         for line in result.lost:
-            rejections.add(document.program, line)
+            rejections.add(result.document.program, line)
     stories = [story for program in programs for story in found.get(program.program_id, ())]
     rejections.report(len(stories))
     return stories
@@ -203,7 +204,7 @@ def _match(labels: Labels, programs: list[Program]) -> list[str | None]:
 
 def _labelled(source: Source, path: Path | None, options: ReadOptions, rejections: Rejections) -> list[Program]:
     labels = _read_labels(path, options)
-    programs, labelled = rejections.settle(read_source(source, options, path)), []
+    programs, labelled = rejections.programs(read_source(source, options, path)), []
     if labels is None:
         return programs
     _match(labels, programs)
@@ -249,11 +250,7 @@ def _fitted(
 
 
 def _analysed(programs: Iterable[Program], settings: Settings, rejections: Rejections) -> Iterator[Document]:
-    for program in programs:
-        try:
-            yield analyse(program, settings)
-        except UnusableInputError as error:
-            rejections.add(program, str(error))
+    return rejections.usable(analyse_program(program, settings) for program in programs)
 
 
 def _warn(message: str) -> None:

@@ -10,12 +10,15 @@ from typing import Any
 import msgspec
 
 from storyseg import readers
+from storyseg.copies import resolve
 from storyseg.errors import UnusableInputError, UsageError
 from storyseg.output.destination import written_files
-from storyseg.program import Program, Rejection, Utterance, location
+from storyseg.output.layout import is_output_file
+from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import find_files
-from storyseg.results import is_output_file
+from storyseg.steps import read_programs
+from storyseg.storage import Storage
 
 Path = str | os.PathLike[str]
 Source = Path | Program | Mapping[str, Any] | Iterable[Path | Utterance | Program | Mapping[str, Any]]
@@ -86,7 +89,7 @@ def _read_files(patterns: list[Path], options: ReadOptions, labels: Path | None)
     files = [file for file in found if file not in others and not is_output_file(file)]
     if not files:
         raise UsageError("no transcript is among the input")
-    return readers.read_paths(files, options)
+    return (record for file in files for record in read_programs(file, options, Storage()))
 
 
 def _read_json(values: list[Any], options: ReadOptions, name: str) -> Iterator[Program | Rejection]:
@@ -122,18 +125,18 @@ class Rejections:
     def add(self, program: Program, reason: str) -> None:
         self.found.append(Rejection(program.source, program.line, program.program_id, reason))
 
-    def settle(self, records: Iterable[Program | Rejection]) -> list[Program]:
-        """Of an id that comes twice, the last copy counts."""
-        programs: dict[str, Program] = {}
+    def usable[T](self, records: Iterable[T | Rejection]) -> Iterator[T]:
         for record in records:
             if isinstance(record, Rejection):
                 self.found.append(record)
-                continue
-            earlier = programs.get(record.program_id)
-            if earlier and msgspec.structs.replace(earlier, source=record.source, line=record.line) != record:
-                self.add(earlier, f"superseded by {location(record.source, record.line)}")
-            programs[record.program_id] = record
-        return list(programs.values())
+            else:
+                yield record
+
+    def programs(self, records: Iterable[Program | Rejection]) -> list[Program]:
+        """Each broadcast once: of an id that comes twice, the last copy counts."""
+        programs, superseded = resolve(self.usable(records))
+        self.found += superseded
+        return programs
 
     def report(self, usable: int) -> None:
         shown = "; ".join(map(str, self.found[:3]))

@@ -24,6 +24,11 @@ TOPICS = 16
 SYMBOLS = 1 << 16
 
 
+def load_shows(limit: int) -> dict[str, list[Program]]:
+    patterns = [*SHOWS, *(f"shows/{path.name}" for path in corpora.shards("shows/*.gz"))]
+    return {pattern: corpora.load(pattern, limit) for pattern in patterns}
+
+
 def train(shows: Mapping[str, Sequence[Program]]) -> dict[str, Scaling]:
     excerpts: dict[str, dict[str, list[Excerpt]]] = defaultdict(lambda: defaultdict(list))
     for name, programs in shows.items():
@@ -77,8 +82,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path(style.__file__).with_name("styles.npz"))
     parser.add_argument("--limit", type=int, default=PROGRAMS, metavar="N", help="programs of each show")
     args = parser.parse_args()
-    patterns = [*SHOWS, *(f"shows/{path.name}" for path in corpora.shards("shows/*.gz"))]
-    scalings = train({pattern: corpora.load(pattern, args.limit) for pattern in patterns})
+    scalings = train(load_shows(args.limit))
     arrays = {f"{script}_{name}": part for script in scalings for name, part in scalings[script]._asdict().items()}
     np.savez_compressed(args.output, allow_pickle=False, **arrays)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import batched
+from itertools import batched, compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +17,8 @@ RESEMBLANCE = 0.3  # the distance within which a program can be a show's unusual
 LARGE = 20  # programs, for a show to have unusual days
 FEW = 0.06  # of its programs
 # The halves of one normal distribution are separated by 2.7, its tail by more, and shows of one genre by 5 or more.
-TAIL, TAIL_SEPARATION, SEPARATION = 0.15, 4.7, 3.7
+TAIL, TAIL_SEPARATION, SEPARATION, SPLIT_SEPARATION = 0.15, 4.7, 3.7, 5
+MIN_PART = 4  # programs, for a group to be split
 _BLOCK = 256  # rows of a distance matrix at a time
 CERTAINTY = 0.3  # between two shows that both fit, this share of its leeway counts against the less known one
 
@@ -62,7 +63,31 @@ def cluster(new: list[Signature], known: list[Signature]) -> tuple[list[list[Sig
         groups = [group for group in members[len(known) :] if group] + [[signature] for signature in alone]
         if groups == before:
             break
-    return joining or [[] for _ in known], _without_offshoots(groups)
+    return joining or [[] for _ in known], [part for group in _without_offshoots(groups) for part in split(group)]
+
+
+def split(group: list[Signature]) -> list[list[Signature]]:
+    """The group, or the shows that were taken for one. The first part holds the group's first member."""
+    smallest = max(MIN_PART, FEW * len(group))
+    if len(group) < 2 * smallest:
+        return [group]
+    styles = Signatures(group).styles
+    styles -= styles.mean(axis=0)
+    axis = styles[0]
+    for _ in range(8):  # towards the first principal component
+        axis = styles @ axis @ styles
+        axis /= np.linalg.norm(axis) + 1e-9
+    side = styles @ axis > 0
+    for _ in range(5):  # 2-means
+        if not smallest <= side.sum() <= len(group) - smallest:
+            return [group]
+        sides, here, there = side, styles[side].mean(axis=0), styles[~side].mean(axis=0)
+        side = (styles - (here + there) / 2) @ (here - there) > 0
+    first, second = (list(compress(group, sides == wanted)) for wanted in (sides[0], ~sides[0]))
+    distance, limit = Signatures([Signature.joined(first)]).compare(Signatures([Signature.joined(second)]))
+    if distance.item() <= limit.item() or _separation(first, second) < SPLIT_SEPARATION:
+        return [group]
+    return split(first) + split(second)
 
 
 def _without_offshoots(groups: list[list[Signature]]) -> list[list[Signature]]:

@@ -2,25 +2,29 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from storyseg.analysis.document import Document
 from storyseg.errors import ModelError, UsageError
 from storyseg.fitting.encoding import canonical, check_digest, digest, reporting_damage
 from storyseg.fitting.encoding import decode_arrays as decode_arrays
 from storyseg.fitting.encoding import encode_array as encode_array
-from storyseg.fitting.method import Parameters
 from storyseg.fitting.profiles import profile_of
-from storyseg.fitting.show_fit import ShowFit, fits_of_format_1
 from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.program import Program
 from storyseg.settings import Settings
 
+if TYPE_CHECKING:  # these load numba, which a model needs only once a fit is decoded
+    from storyseg.analysis.document import Document
+    from storyseg.fitting.method import Parameters
+    from storyseg.fitting.show_fit import ShowFit
+
 FORMAT, FORMAT_VERSION = "storyseg-model", 2
 FITS_IN_MEMORY = 16  # of about 5 MB each
-BUILT_IN = ShowFit(0, 0, {})  # with it, each program is its own archive
+# The fit of no programs. With it, a method uses its built-in parameters, and each program is its own archive.
+_BUILT_IN = canonical({"programs": 0, "labelled": 0, "languages": {}})
+BUILT_IN_ID = digest(_BUILT_IN)
 
 
 class FitInfo(NamedTuple):
@@ -111,11 +115,6 @@ class Model:
         """How many of those had labels."""
         return sum(info.labelled for info in set(self.fits.values()))
 
-    @property
-    def languages(self) -> dict[str, Any]:
-        """The largest show's, until the report draws each show."""
-        return self.fit_for(max(self.fits, key=lambda show: self.fits[show].programs)).languages
-
     def with_settings(self, language: str | None = None, story_length: float | None = None) -> Model:
         """The same fits, under the settings that can change after fitting. None leaves a setting as it is."""
         settings = msgspec.structs.replace(
@@ -137,11 +136,10 @@ class Model:
             show = STRAYS
         elif show not in serving and program is not None:
             show = self.shows.nearest(profile_of(program), serving) or show
-        return serving.get(show) or BUILT_IN.fit_id
+        return serving.get(show) or BUILT_IN_ID
 
     def fit_for(self, show: str, program: Program | None = None) -> ShowFit:
-        fit_id = self.fit_id_for(show, program)
-        return BUILT_IN if fit_id == BUILT_IN.fit_id else self._decoded(fit_id)
+        return self._decoded(self.fit_id_for(show, program))
 
     def fit_bytes(self, fit_id: str) -> bytes:
         return _checked_fit(self._load_fit, fit_id)
@@ -219,12 +217,14 @@ def _read_fit(read: Callable[[str], bytes], folder: str, fit_id: str) -> bytes:
 
 
 def _checked_fit(load_fit: Callable[[str], bytes], fit_id: str) -> bytes:
-    data = load_fit(fit_id)
+    data = _BUILT_IN if fit_id == BUILT_IN_ID else load_fit(fit_id)
     with reporting_damage():
         return _intact(data, fit_id)
 
 
 def _decoded_fit(load_fit: Callable[[str], bytes], fit_id: str) -> ShowFit:
+    from storyseg.fitting.show_fit import ShowFit
+
     return ShowFit.from_bytes(_checked_fit(load_fit, fit_id))
 
 
@@ -237,6 +237,8 @@ def _intact(data: bytes, expected: str) -> bytes:
 
 
 def _from_format_1(data: bytes) -> Model:
+    from storyseg.fitting.show_fit import fits_of_format_1
+
     content = msgspec.json.decode(data, type=dict[str, Any])
     del content["format"], content["format_version"]
     model_id = content.pop("model_id")

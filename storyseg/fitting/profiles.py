@@ -49,7 +49,7 @@ class Profile(msgspec.Struct, frozen=True, array_like=True, gc=False):
     folder: str = ""  # where the id is a path, those of the nearest folder that has any
     script: str = ""
     style: bytes = b""
-    noise: float = 0  # the squared distance from its show's style that chance alone gives
+    noise: float = 0.0  # the squared distance from its show's style that chance alone gives
     phrases: bytes = b""  # its first and last words, hashed into a vector of length 1
 
 

@@ -9,7 +9,7 @@ from itertools import count
 import msgspec
 import numpy as np
 
-from storyseg.fitting.clustering import CERTAINTY, cluster
+from storyseg.fitting.clustering import CERTAINTY, cluster, split
 from storyseg.fitting.profiles import Profile, ProfileSample, profile_of
 from storyseg.fitting.signatures import NEWS, Signature, Signatures
 from storyseg.fitting.style import SCRIPTS
@@ -22,6 +22,7 @@ STRAYS = f"{FOUND}other"  # the show of the programs that fit no other
 MAX_FOUND_SHOWS = 2000
 DOUBLE = 0.09  # the distance within which a young show proves to be an older one
 MATURE = 128  # programs, after which a signature stays as it is
+SURE, MAX_UNSURE = 48, 400  # programs: of a show that is no longer split, and kept in all for splitting
 ESTABLISHED = 3  # programs. A smaller group may be chance
 MAX_NEW_SMALL_SHOWS, MAX_SMALL_SHOWS = 12, 48  # more than that are strays
 REMEMBERED_STRAYS = 500  # in each script, since any of them may be the first program of a show
@@ -33,6 +34,7 @@ SERVES = 0.14  # the same by style alone, for a program that bears another name
 class Shows(msgspec.Struct, frozen=True, dict=True):
     names: tuple[str, ...] = ()
     signatures: tuple[Signature, ...] = ()  # one for each script of a show, and many of `STRAYS`
+    unsure: tuple[Signature, ...] = ()  # the programs of young shows without a name, each of which may yet prove two
 
     @classmethod
     def stated(cls, names: Iterable[str]) -> Shows:
@@ -65,13 +67,26 @@ class Shows(msgspec.Struct, frozen=True, dict=True):
     def extended(self, sample: ProfileSample) -> Shows:
         """With shows for the programs that fit no known one, and with young shows' signatures sharpened."""
         names = dict.fromkeys([*self.names, *sorted(sample.series)])
-        profiles, signatures = sample.profiles(), []
+        seen = {member for signature in self.signatures for member in signature.members}
+        offered = [(profile.series, Signature.of(profile)) for profile in sample.profiles()]
+        signatures: list[Signature] = []
+        unsure: list[Signature] = []
         for script in SCRIPTS:
-            own = [profile for profile in profiles if profile.script == script]
-            known = [signature for signature in self.signatures if signature.script == script]
-            signatures += _extended(known, own, names) if own else known
+            new: dict[str | None, list[Signature]] = defaultdict(list)
+            for series, signature in offered:
+                if signature.script == script and seen.isdisjoint(signature.members):
+                    new[series].append(signature)
+            members: dict[str, list[Signature]] = defaultdict(list)
+            for signature in self.unsure:
+                if signature.script == script:
+                    members[signature.show].append(signature)
+            known = _extended([each for each in self.signatures if each.script == script], new, members, names)
+            signatures += known
+            for each in known:
+                if not each.name and each.programs < SURE and len(unsure) + each.programs <= MAX_UNSURE:
+                    unsure += [msgspec.structs.replace(member, show=each.show) for member in members[each.show]]
         names |= dict.fromkeys(signature.show for signature in signatures)
-        return Shows(tuple(names), tuple(signatures))
+        return Shows(tuple(names), tuple(signatures), tuple(unsure))
 
     @cached_property
     def _by_script(self) -> dict[str, tuple[list[str], Signatures]]:
@@ -95,30 +110,40 @@ def find_shows(programs: Iterable[Program]) -> tuple[Shows, dict[str, list[Progr
     return shows, members
 
 
-def _extended(signatures: list[Signature], profiles: list[Profile], names: dict[str, None]) -> list[Signature]:
-    """The signatures of one script. The names of new shows are added to `names`."""
-    by_series: dict[str | None, list[Signature]] = defaultdict(list)
-    for profile in profiles:
-        by_series[profile.series].append(Signature.of(profile))
-    unnamed = by_series.pop(None, [])
+def _extended(
+    signatures: list[Signature],
+    new: dict[str | None, list[Signature]],
+    members: dict[str, list[Signature]],
+    names: dict[str, None],
+) -> list[Signature]:
+    """The signatures of one script, given new programs by series. It brings `members` and `names` up to date."""
+    unnamed = new.pop(None, [])
     strays = [each for each in signatures if each.show == STRAYS]
-    known = [_sharpened(each, by_series.pop(each.show, [])) for each in signatures if each.show != STRAYS]
-    known += [Signature.joined(parts, series) for series, parts in by_series.items() if series]
+    known = [_sharpened(each, new.pop(each.show, [])) for each in signatures if each.show != STRAYS]
+    known += [Signature.joined(parts, series) for series, parts in new.items() if series]
     if not unnamed:
         return known + strays
 
     joining, groups = cluster(unnamed + strays, known)
-    known = _without_doubles(list(map(_sharpened, known, joining, strict=True)))
-    means = sorted(map(Signature.joined, groups), key=lambda mean: -mean.programs)
-    small = sum(not _established(mean) for mean in means)
+    for index, (signature, joiners) in enumerate(zip(known, joining, strict=True)):
+        if joiners and members[signature.show]:
+            members[signature.show], *others = split(members[signature.show] + joiners)
+            known[index] = Signature.joined(members[signature.show], signature.show)
+            groups += others
+        else:
+            known[index] = _sharpened(signature, joiners)
+    known = _without_doubles(known)
+
+    means = sorted(zip(map(Signature.joined, groups), groups, strict=True), key=lambda pair: -pair[0].programs)
+    small = sum(not _established(mean) for mean, _ in means)
     young = sum(not _established(each) and each.show.startswith(FOUND) for each in known)
     pooling = small > MAX_NEW_SMALL_SHOWS or small + young > MAX_SMALL_SHOWS
     room, pooled = MAX_FOUND_SHOWS - sum(name.startswith(FOUND) and name != STRAYS for name in names), []
-    for mean in means:
+    for mean, group in means:
         if room > 0 and (_established(mean) or not pooling):
-            known.append(msgspec.structs.replace(mean, show=_new_name(mean, names)))
-            names[known[-1].show] = None
-            room -= 1
+            name = _new_name(mean, names)
+            known.append(msgspec.structs.replace(mean, show=name))
+            names[name], members[name], room = None, group, room - 1
         else:
             pooled.append(msgspec.structs.replace(mean, show=STRAYS))
     earlier = {each: age for age, each in enumerate(strays, 1)}

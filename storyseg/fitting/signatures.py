@@ -21,7 +21,7 @@ NEWS = 0.085  # how far one night's events move its programs, all in the same di
 # What phrases and names add to the distance, or take from it.
 OTHER_PHRASES, SAME_PHRASES = 0.6, 0.2
 OTHER_NAME, OTHER_NAME_IN_DOUBT = 0.1, 0.03
-SAME_NAME, SAME_NAME_IN_DOUBT, SAME_NAME_SETTLED = 0.015, 0.08, 0.04
+SAME_NAME, SAME_NAME_IN_DOUBT, SAME_NAME_SETTLED = 0.015, 0.1, 0.055
 
 SETTLED = 24  # programs, from which a known show gets the full benefit of `NEWS` and of its name
 CHANCE_PHRASES = 0.15  # what the openings of unrelated programs share
@@ -41,12 +41,12 @@ class Signature(msgspec.Struct, frozen=True, gc=False):
     noise: float  # the squared distance from the true mean that chance gives
     phrases: bytes
     recurrence: float  # how alike two of the programs open and close, from 0 to 1. For a single one, 0
+    members: tuple[int, ...]  # a checksum of each, so that a program that is offered again counts once
 
     @classmethod
-    def of(cls, profile: Profile, show: str = "") -> Signature:
-        return cls(
-            show, profile.script, 1, profile.name, profile.folder, profile.style, profile.noise, profile.phrases, 0
-        )
+    def of(cls, profile: Profile) -> Signature:
+        about = (profile.name, profile.folder, profile.style, profile.noise, profile.phrases)
+        return cls("", profile.script, 1, *about, 0.0, (zlib.crc32(profile.style, _code(profile.series or "")),))
 
     @classmethod
     def joined(cls, parts: Sequence[Signature], show: str = "") -> Signature:
@@ -56,8 +56,9 @@ class Signature(msgspec.Struct, frozen=True, gc=False):
         total, shares = int(each.programs.sum()), each.programs / each.programs.sum()
         mean, phrases = shares @ each.styles, shares @ each.phrases
         scatter = shares @ (each.noise * (each.programs - 1) + np.square(each.styles - mean).sum(axis=1))
+        members = tuple(member for part in parts for member in part.members)
         if scatter / (total - 1) < RERUN * (shares @ (each.noise * each.programs)) / total:
-            return msgspec.structs.replace(parts[int(each.programs.argmax())], show=show)
+            return msgspec.structs.replace(parts[int(each.programs.argmax())], show=show, members=members)
         return cls(
             show,
             parts[0].script,
@@ -68,6 +69,7 @@ class Signature(msgspec.Struct, frozen=True, gc=False):
             round(float(scatter) / (total - 1), 4),
             style.to_bytes(phrases),
             round(max(0, total * float(phrases @ phrases) - 1) / (total - 1), 3),
+            members,
         )
 
 

@@ -53,7 +53,6 @@ def test_stories_and_scores_are_the_commands(command, tmp_path, options):
     assert round(storyseg.evaluate(EXAMPLE, stories).overall.f1, 3) == printed["f1"]
 
 
-@pytest.mark.xfail(reason="the command does not yet fit show by show")
 def test_fit_with_a_labels_file_gives_the_commands_model(command, tmp_path):
     write_shard(tmp_path / "a.jsonl", [newscast(name) | {"story_starts": None} for name in "abc"])
     labels = tmp_path / "labels.csv"
@@ -124,6 +123,12 @@ def test_rejected_input_is_warned_of_collected_or_raised(model, tmp_path):
             function(blank, method="pause")
     with pytest.raises(storyseg.UnusableInputError):
         storyseg.segment([{"txt": "a mistyped key"}], model=model)
+
+
+def test_the_copy_in_the_shard_of_the_highest_number_counts(model, tmp_path):
+    shards = [write_shard(tmp_path / f"shard-{number}.jsonl", [newscast("evening", number)]) for number in (10, 9)]
+    for source in (tmp_path, shards):
+        assert storyseg.segment(source, model=model, rejected=[]) == storyseg.segment(shards[0], model=model)
 
 
 def test_wrong_calls_are_explained(model, tmp_path):

@@ -9,7 +9,7 @@ import storyseg
 from storyseg.errors import ModelError, UsageError
 from storyseg.fitting import model as models
 from storyseg.fitting.fit import describe, fit_model
-from storyseg.fitting.model import BUILT_IN, FORMAT_VERSION, Model, fit_file, read_model
+from storyseg.fitting.model import BUILT_IN_ID, FORMAT_VERSION, Model, fit_file, read_model
 from storyseg.fitting.shows import STRAYS
 from storyseg.settings import METHODS
 from storyseg.storage import Storage
@@ -136,14 +136,14 @@ def test_a_fit_serves_its_show_under_any_name_and_seldom_another_show():
         own = fits("xwlb/dev", 20, **fields) + fits("xwlb-noisy/dev", 10, **fields) + fits("xwlb-asr/dev", 1, **fields)
         assert own.count(model.fits["xwlb"].fit_id) >= 30
         for name in ("cankao/dev", "shows/ntd-jinwen", "shows/zaokafei-asr", "cnn/dev"):
-            assert fits(name, 6, **fields).count(BUILT_IN.fit_id) >= 5
+            assert fits(name, 6, **fields).count(BUILT_IN_ID) >= 5
 
 
 def test_strays_are_served_by_their_pool_only_where_it_has_labels():
     programs = [changed(newscast(name, (1, 1)), program_id=name) for name in "ab"]
     assert storyseg.fit(programs, method="pause").fit_for(STRAYS).labelled == 2
     unlabelled = storyseg.fit([changed(program, story_starts=None) for program in programs], method="pause")
-    assert list(unlabelled.fits) == [STRAYS] and unlabelled.fit_for(STRAYS) is BUILT_IN
+    assert list(unlabelled.fits) == [STRAYS] and unlabelled.fit_for(STRAYS).fit_id == BUILT_IN_ID
 
 
 def format_1():

@@ -46,7 +46,10 @@ def sample_of(profiles):
 
 def extended(profiles, shows=None):
     """After a trip through the model's file."""
-    return msgspec.json.decode(msgspec.json.encode((shows or Shows()).extended(sample_of(profiles))), type=Shows)
+    stored = msgspec.json.encode((shows or Shows()).extended(sample_of(profiles)))
+    shows = msgspec.json.decode(stored, type=Shows)
+    assert msgspec.json.encode(shows) == stored  # or the model's id would change
+    return shows
 
 
 def nightly(nights, shows=None):
@@ -68,7 +71,7 @@ def assert_found(archive, purity=1.0):
 
 
 def test_importing_loads_no_compiler():
-    script = "import sys, storyseg.fitting.shows; assert not {'numba', 'opencc', 'rjieba', 'scipy'} & set(sys.modules)"
+    script = "import sys, storyseg.fitting.model; assert not {'numba', 'opencc', 'rjieba', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
 
 
@@ -226,6 +229,21 @@ def test_found_shows_are_limited_and_series_are_not(monkeypatch):
 
 def test_a_mature_show_no_longer_changes(monkeypatch):
     monkeypatch.setattr(finding, "MATURE", 5)
+    monkeypatch.setattr(finding, "SURE", 5)
     young = extended(invented("a", day) for day in range(3))
     mature = extended((invented("a", day) for day in range(3, 6)), young)
     assert young != mature == extended([invented("a", 9)], mature)
+
+
+def test_programs_that_are_offered_again_change_nothing():
+    young = [invented("a", day) for day in range(4)] + [invented("b", 0, series="noon")]
+    strays = [invented(show, 0) for show in range(20)]
+    shows = extended(young + strays)
+    for again in (young, strays[:1], [changed(profile, folder="moved") for profile in young + strays]):
+        assert extended(again, shows) == shows
+
+
+def test_two_young_shows_that_were_taken_for_one_are_parted():
+    first, second = real("xwlb/dev", 20), real("shows/bedtime-daily", 20)
+    given = nightly([[each] for each in first[:4]] + list(zip(first[4:], second, strict=False)))
+    assert set(given[-10::2]) == {given[0]} and given[0] not in given[-9::2]
