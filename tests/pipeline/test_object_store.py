@@ -15,8 +15,9 @@ from tests.support import newscast, rows, start, wait_for, write_shard
 
 
 @pytest.fixture
-def bucket(s3):  # noqa: F811
-    return s3
+def bucket(gcs):  # noqa: F811
+    """The two stores differ only inside `Storage`, and this one's stand-in is much the quicker."""
+    return gcs
 
 
 def texts(stories):
@@ -35,7 +36,6 @@ def test_the_nightly_cycle(command, night, bucket, archive, out, chains_model):
         results = Results(f"{bucket.url}/news [1]/out")
         assert texts(results.dataset("stories").to_table().to_pylist()) == texts(rows(out, "stories"))
         assert results.dataset("changes").count_rows() == len(rows(out, "changes"))
-        assert SECRET not in json.dumps(results.summary())
         return results.summary()["programs"], results.summary()["skipped"]
 
     bucket.put("model.json", chains_model.read_bytes())
@@ -46,6 +46,23 @@ def test_the_nightly_cycle(command, night, bucket, archive, out, chains_model):
     upload("晚间 b.jsonl", [newscast("c", 1), newscast("e")])
     assert both("--prune") == (2, 2)
     assert bucket.keys("news [1]/out/_storyseg/work") == bucket.keys("news [1]/out/_storyseg/leases") == []
+
+
+def test_every_command_takes_the_options_for_s3(command, s3, archive, chains_model, tmp_path):  # noqa: F811
+    s3.put("in/a.jsonl", write_shard(archive / "a.jsonl", map(newscast, "ab")).read_bytes())
+    source, url = f"{s3.url}/in", f"{s3.url}/out"
+    for call in (
+        ("segment", source, "--model", chains_model, "--output", url),
+        ("topics", url),
+        ("export", url, "--format", "chapters", "--output", tmp_path / "chapters"),
+        ("report", url, "--output", tmp_path / "site"),
+        ("evaluate", source, "--results", url),
+    ):
+        outcome = command(*call, *s3.options)
+        assert outcome.status == 0, (call, outcome.err)
+    results = Results(url, s3.storage)
+    assert results.dataset("topics").count_rows() and len(list((tmp_path / "chapters").glob("*.vtt"))) == 2
+    assert SECRET not in json.dumps(results.summary())
 
 
 def test_fit_from_a_glob(command, bucket, tmp_path, chains_model):

@@ -13,7 +13,11 @@ LAUNCHER = """
 import sys, threading
 from storyseg.__main__ import main
 
-sys.addaudithook(lambda event, _: event in ("socket.bind", "os.fork") and print(event, file=sys.stderr))
+def report(event, arguments):
+    if event == "os.fork" or (event == "socket.bind" and arguments[1] != ("::1", 0)):  # urllib3's test for IPv6
+        print(event, file=sys.stderr)
+
+sys.addaudithook(report)
 if sys.argv.pop() == "with a thread":
     threading.Thread(target=threading.Event().wait, daemon=True).start()
 main()
@@ -32,11 +36,8 @@ def test_workers_open_no_port_and_are_never_forked_from_threads(archive, out, ch
         [*call, "--workers=2", launcher], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert (done.returncode, done.stdout.startswith("90 programs")) == (0, True), done.stderr
-    assert (done.stderr.count("os.fork"), "socket.bind" in done.stderr, "Warning" in done.stderr) == (
-        forks,
-        False,
-        False,
-    )
+    assert done.stderr.count("os.fork") == forks
+    assert "socket.bind" not in done.stderr and "Warning" not in done.stderr
 
 
 def test_tasks_are_taken_a_few_at_a_time_and_pass_a_slow_one(monkeypatch):
