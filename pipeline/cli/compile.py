@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import io
 import json
+import random
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ _SUBJECTS = {
 }
 _STORY_SENTENCES = 9
 _CALLS = (
-    "fit {0}/in --output {0}/model.json --workers 1",
+    "fit {0}/in/programs.jsonl --output {0}/model.json --workers 1",
     "segment {0}/in --output {0}/out --workers 1",
     "topics {0}/out",
+    "report {0}/out --output {0}/site --limit 1",
 )
 
 
@@ -34,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
         programs = [_program(language, day) for language in _SENTENCES for day in (1, 2, 3)]
         Path(folder, "in").mkdir()
         Path(folder, "in", "programs.jsonl").write_text("\n".join(map(json.dumps, programs)))
+        Path(folder, "in", "archive.jsonl").write_text("\n".join(map(json.dumps, _archive())))
         for call in _CALLS:
             with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as messages:
                 status = main([word.format(folder) for word in call.split()])
@@ -57,3 +60,16 @@ def _program(language: str, day: int) -> dict[str, Any]:
         "utterances": [{"text": text, **time} for text, time in zip(texts, times, strict=True)],
         "story_starts": list(range(0, len(texts), _STORY_SENTENCES)),
     }
+
+
+def _archive() -> list[dict[str, Any]]:
+    """Made-up words in a language without a lexicon, and hours enough to learn word vectors from."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("aeiklmnorst", k=7)) for _ in range(400)]
+    programs = []
+    for day in range(10):
+        subjects = [chance.sample(words, 10) for _ in range(20)]
+        texts = [" ".join(chance.choices(subject, k=36)) + "." for subject in subjects for _ in range(_STORY_SENTENCES)]
+        utterances = [{"text": text, "start": 11 * at, "end": 11 * at + 10} for at, text in enumerate(texts)]
+        programs.append({"program_id": f"day-{day}", "language": "eo", "series": "Trial", "utterances": utterances})
+    return programs
