@@ -29,14 +29,25 @@ class Broadcast(NamedTuple):
 
 
 def find_broadcasts(name: str | None, cells: Cells, table: Table, file: SourceFile) -> Iterator[Broadcast]:
-    """Divide the rows that share a value in the program column. An id never depends on what other rows there are,
-    unless the column claims to hold ids and does not."""
-    is_show = (
+    """Divide the rows that share a value in the program column, or all the rows of a table without one."""
+    shows = list(map(name_from, cells.get("series") or cells.get("show") or ())) if name is None else []
+    if None in shows or len(set(shows)) < 2:
+        yield from _of_one_name(name, _is_show(name, table, file), cells, table, file)
+        return
+    for show, rows in _divide(cells, shows).items():
+        yield from _of_one_name(show, True, rows, table, file)
+
+
+def _is_show(name: str | None, table: Table, file: SourceFile) -> bool:
+    return (
         name is not None
         and table.headings["program_id"] in ("program", "programme")
         and not any(column.startswith("program_id=") for column in file.options.columns)
         and not (_NUMBERED.search(name) or names.date_in(name))
     )
+
+
+def _of_one_name(name: str | None, is_show: bool, cells: Cells, table: Table, file: SourceFile) -> Iterator[Broadcast]:
     days = _divide(cells, _days(cells, table, file))
     if len(days) > 1 and not is_show and _times_run_on(list(days.values())):  # past midnight
         days = {None: cells | {"aired_at": [next(filter(None, cells["aired_at"]))] * len(cells["line"])}}

@@ -203,7 +203,7 @@ def _drop_resent(captions: list[Caption]) -> list[Caption]:
     firsts = [index for index, repeat in enumerate([*repeats, False]) if not repeat]
     runs = [captions[first:last] for first, last in pairwise(firsts) if last - first > 1]
     sentences = [run for run in runs if speaking_time(run[0].text) >= 1]
-    too_quick = sum(_gap(run[-1], run[0]) > -1.6 * speaking_time(run[0].text) for run in sentences)
+    too_quick = sum(0 < -_gap(run[-1], run[0]) < 1.6 * speaking_time(run[0].text) for run in sentences)
     different = len({run[0].text for run in sentences})
     habit = different >= 2 and (4 * different >= repeats.count(False) or too_quick >= max(3, 0.6 * len(sentences)))
     kept: list[Caption] = []

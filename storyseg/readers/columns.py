@@ -27,6 +27,7 @@ _HEADINGS = {
     "speaker": ("speaker", "speakername", "speakerid", "speakerlabel", "spk", "说话人", "发言人"),
     "language": ("language",),
     "series": ("series",),
+    "show": ("show", "showname", "programname", "programmename", "节目", "栏目"),
     "aired_at": ("airedat", "airdate", "broadcastdate", "date", "日期", "播出日期"),
     "metadata": ("metadata",),
     "utterance_index": ("utteranceindex",),
@@ -149,6 +150,8 @@ def _by_their_cells(
             return top, delimiter, header, found | columns
         others = [n for n, column in enumerate(cells) if n not in numeric and any(column) and n < len(rows[0])]
         others.sort(key=lambda n: -len("".join(cells[n])))
+        if any(len(cell.split()) > 4 or '"' in cell for n in others[1:] for cell in cells[n]):
+            continue  # more than one column could be the speech
         if found and others and (len(found) > 1 or ":" in cells[found["start"]][0] or "." in cells[found["start"]][0]):
             found |= zip(("text", "speaker"), others, strict=False)
             return min(timed) - 1, mark, [f"column {n}" for n in range(len(rows[0]))], found

@@ -1,8 +1,9 @@
 """NIST's CTM (a word a line) and STM (an utterance a line). A file may hold several recordings."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import groupby, zip_longest
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -30,15 +31,9 @@ def reader_for(head: str) -> Callable[[str, SourceFile], Iterator[Program]] | No
 
 
 def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
-    rows = _rows(text)
-    if "<ALT" in text or "<alt" in text or min((len(fields) for _, fields in rows), default=0) < 5:
-        rows = list(_ctm_words(rows, file))
-    channels: dict[tuple[str, str], list[_Row]] = {}
-    for key, run in groupby(rows, lambda row: row[1][:2]):
-        channels.setdefault((key[0], key[1]), []).extend(run)
     recordings: dict[str, dict[str, list[Utterance]]] = {}
-    for (recording, channel), rows in channels.items():
-        recordings.setdefault(recording, {})[channel] = _ctm_utterances(rows, file)
+    for lines, columns in _ctm_channels(text, file):
+        recordings.setdefault(columns[0][0], {})[columns[1][0]] = _ctm_utterances(lines, columns, file)
     file.rejections.sort(key=lambda rejection: rejection.line or 0)
     for recording, spoken in recordings.items():
         for channel, utterances in spoken.items() if len(spoken) > 1 else ():
@@ -47,6 +42,28 @@ def read_ctm(text: str, file: SourceFile) -> Iterator[Program]:
         yield file.program(
             by_start([u for each in spoken.values() for u in each]), recording, alone=len(recordings) == 1
         )
+
+
+def _ctm_channels(text: str, file: SourceFile) -> Iterator[tuple[Sequence[int], list[Sequence[Any]]]]:
+    """The line numbers and the columns of each channel of each recording."""
+    # Most files are one channel in even rows, and cutting them whole saves a third of the time.
+    cells, count = text.split(), text.rstrip().count("\n") + 1
+    width = len(cells) // count
+    is_even = (
+        width >= 5
+        and len(cells) == width * count
+        and cells[0][0] not in ";#"
+        and "<ALT" not in text
+        and "<alt" not in text
+    )
+    if is_even and all(cells[column::width].count(cells[column]) == count for column in (0, 1)):
+        yield range(1, count + 1), [cells[column::width] for column in range(width)]
+        return
+    channels: dict[tuple[str, str], list[_Row]] = {}
+    for row in _ctm_words(_rows(text), file):
+        channels.setdefault((row[1][0], row[1][1]), []).append(row)
+    for rows in channels.values():
+        yield [number for number, _ in rows], list(zip_longest(*[fields for _, fields in rows]))
 
 
 def _ctm_words(rows: list[_Row], file: SourceFile) -> Iterator[_Row]:
@@ -61,12 +78,12 @@ def _ctm_words(rows: list[_Row], file: SourceFile) -> Iterator[_Row]:
             yield number, fields
 
 
-def _ctm_utterances(rows: list[_Row], file: SourceFile) -> list[Utterance]:
-    _, _, starts, lengths, written, *more = zip_longest(*[fields for _, fields in rows])
+def _ctm_utterances(lines: Sequence[int], columns: list[Sequence[Any]], file: SourceFile) -> list[Utterance]:
+    _, _, starts, lengths, written, *more = columns
     words = [word if word.isalnum() else _spelling(word) for word in written]
 
     def reject(index: int, error: UnusableInputError) -> None:
-        file.reject_line(rows[index][0], error)
+        file.reject_line(lines[index], error)
         words[index] = ""
 
     times = parse_times(starts, reject)

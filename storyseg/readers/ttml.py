@@ -102,6 +102,7 @@ class _Document:
             name[6:] for name, value in root.items() if name.startswith("xmlns") and _NAMESPACE.fullmatch(value)
         }
         self._prefixes |= set() if "xmlns" in root.attrib else {""}
+        self._namespace = root.get("xmlns", "http://www.w3.org/ns/ttml")
         self._tags: dict[str, str] = {}
         self._walk(root, _Scope(0.0, None, root.get("xml:lang", ""), None), None, 1)
         stated = (e.text for head in root[:1] for e in head.iter() if e.tag.endswith("documentStartOfProgramme"))
@@ -123,7 +124,7 @@ class _Document:
         if (
             not tag
             or ("tts:ruby" in stated and stated["tts:ruby"] in ("text", "textContainer", "delimiter"))
-            or ("xmlns" in stated and not _NAMESPACE.fullmatch(stated["xmlns"]))
+            or ("xmlns" in stated and stated["xmlns"] not in ("", self._namespace))
         ):
             return element, "", None, None, None
         return (

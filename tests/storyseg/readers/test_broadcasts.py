@@ -99,3 +99,9 @@ def test_versions_are_not_joined(reading):
     assert len(join([piece(whole, timed=False), piece(rest, timed=False)]).utterances) == 12
     corrected = night("a", topic="fairy")
     assert join([piece(whole), piece(rest), piece(corrected)]).utterances == piece(corrected + rest).utterances
+
+
+@pytest.mark.parametrize("heading", ["show", "series"])
+def test_several_shows_without_a_program_column(reading, heading):
+    content = table(f"{heading},date,start,end,text", night("Noon", "2024-01-05") + night("Late", "2024-01-05"))
+    assert described(reading(content, "a.csv")) == [(f"{s}/2024-01-05", s, "2024-01-05", 6) for s in ("Noon", "Late")]

@@ -96,11 +96,12 @@ def test_a_bad_time_keeps_its_text(reading, time, lines):
         ("text,Text\na,b\n", "a.csv", "two columns"),
         ("name,type\nbridge,photo\nnotes,text\nrain,audio\n", "a.csv", "no text column"),
         ("program_id,series,text\na,evening,one\na,noon,two\n", "a.csv", "differ in series"),
+        ("1,4,Good evening to you all,The ferry is back in port\n", "a.csv", "no text column"),
         ("start,end,text\n", "a.csv", "no transcript"),
         (parquet(text=["a"])[:-20], "a.parquet", "cut off"),
         (parquet(story_id=["s"], program_id=["p"], text=["a"], model_id=["m"]), "a.parquet", "earlier run"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_refusals(reading, content, name, cause):
     assert cause in reading(content, name).refusal.reason

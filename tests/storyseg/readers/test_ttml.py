@@ -90,5 +90,5 @@ def test_nested_times_add_up_and_end_with_their_parent(reading):
 
 
 def test_other_vocabularies_hold_no_speech(reading):
-    body = '<body><p begin="0s" end="1s">a <x:note>no</x:note>b<note xmlns="urn:x">no</note></p></body>'
+    body = '<body xmlns=""><p begin="0s" end="1s">a <x:note>no</x:note>b<note xmlns="urn:x">no</note></p></body>'
     assert reading(ttml(body, 'xmlns:x="urn:x"'), "a.xml").texts == ["a b"]
