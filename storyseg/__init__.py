@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from storyseg.sources import InputWarning
     from storyseg.stories import Story
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Evaluation",

@@ -189,7 +189,8 @@ class Model:
     @cached_property
     def _content(self) -> bytes:
         content = _Content(self.settings, self.shows, self.fits, self._pooled, self._former_id)
-        return canonical(msgspec.to_builtins(content))
+        # As it will be read back, so that 60 and 60.0 give one id.
+        return canonical(msgspec.to_builtins(msgspec.json.decode(msgspec.json.encode(content), type=_Content)))
 
 
 def fit_file(fit_id: str) -> str:
