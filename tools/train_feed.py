@@ -37,7 +37,6 @@ HIDDEN = 15
 STEPS, BATCH, RATE = 10_000, 512, 0.01
 DECAY = {ANY: 0.03, ENGLISH: 0.1, MANDARIN: 0.01}
 HEADLINE_PRIOR = 5.0  # expected uses in headlines, before a word's own odds count
-TITLE_SHARPNESS = 12.0  # how much more a span counts as the right one, in log odds for each unit of F1
 
 
 class Lesson(NamedTuple):
@@ -84,7 +83,7 @@ def usage_table(usage: dict[int, tuple[float, float]], odds: dict[int, float]) -
 
 
 def lessons_of(pattern: str, about: str, limit: int | None) -> list[Lesson]:
-    """Stories are cut as a user's would be. A third of the programs each see their show, themselves or nothing."""
+    """Stories are cut as a user's would be. A program is weighed against its show, itself or nothing."""
     programs, named = load(pattern, limit), yardstick().read_about(FOLDER / "about" / f"{about}.tsv.gz")
     found = defaultdict(list)
     for story in storyseg.segment([without_labels(program) for program in programs]):
@@ -191,7 +190,9 @@ def train(usage: dict[int, tuple[float, float]], lessons: dict[int, list[Lesson]
     words = [train_network(*examples[key][:2], DECAY[key], steps) for key in sorted(lessons)]
     spans = (span_examples(lessons[key], read[key], words[key]) for key in sorted(lessons))
     return Weights(
-        table, np.array(words), np.array([train_network(*each, DECAY[key], steps) for key, each in enumerate(spans)])
+        table,
+        np.array(words),
+        np.array([train_network(*each, DECAY[key], steps) for key, each in enumerate(spans)]),
     )
 
 

@@ -16,7 +16,7 @@ from pipeline.folder.topic_parts import Index, TopicParts, month_of
 from storyseg.feed import topics
 from storyseg.output.layout import Manifest
 
-BATCH = 500  # stories that are grouped among themselves at once
+BATCH = 1000  # stories that are grouped among themselves at once
 _NO_IDS = pa.array([], pa.string())
 
 

@@ -11,7 +11,7 @@ CUES = {
         good_night stay_with_us stay_tuned coming_up still_to_come still_ahead up_next after_the_break right_back
         you're_watching you're_listening this_podcast this_edition subscribe
         你好 您好 大家好 各位好 早上好 晚上好 早安 晚安 再见 谢谢 观众朋友 听众 各位观众 收看 收听 欢迎来到
-        欢迎回来 订阅 点赞 本期 本节目 今天节目 详细报道 请看 来看 一起来 主要内容 节目播送
+        欢迎回来 订阅 点赞 本期 本节目 今天节目 详细报道 请看 来看 一起来 主要内容 节目播送 别走开 来聊聊
     """,
     # A name that follows is a reporter's.
     REPORTER: """
@@ -61,6 +61,9 @@ CUES = {
     """,
     CONJUNCTION: "after because while although when as but",  # a whole clause may follow
     MODIFIER: "的",
-    UNFINISHED: "the a an of to its his her their some very more most not no than such 的 了 和 与 在 是 将 把 被 对",
+    UNFINISHED: """
+        the a an of to its his her their some very more most not no than such
+        的 了 和 与 在 是 将 把 被 对 之后 以来
+    """,
     AUXILIARY: "is are was were has have had will would could can may might must should does did isn't won't 是",
 }

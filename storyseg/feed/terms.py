@@ -18,6 +18,7 @@ USES_TRIED = 3  # of a word, in search of its phrase
 VERB_SHARE = 0.6  # of a noun's weight. Among the phrases only Chinese has verbs, since it names events by them
 NEIGHBOUR_SHARE = 0.3  # of a Chinese word's salience, from which the noun beside it joins its phrase
 SHOW_WORD = 0.6  # of its weight, lost by a word that every other story has
+COMMON = 3.0  # the rarity below which a word such as "people" says less to a reader
 LIGHTEST = 0.1  # of a story's heaviest term
 
 
@@ -55,7 +56,7 @@ def _choose(
             # A word that nearly all of the program's stories use names the show.
             share = (1 if terms[word] >= 0 else VERB_SHARE) * (1 - SHOW_WORD * evidence[entry, SPREAD] ** 2)
             linking[entry] = share * rarity * np.sqrt(evidence[entry, USES] * np.sqrt(salience[entry]))
-            merits[entry] = share * salience[entry] * (mandarin or terms[word] >= 0)
+            merits[entry] = share * salience[entry] * (mandarin or terms[word] >= 0) * min(1, rarity / COMMON)
             while word >= 0:
                 if ends[word] - starts[word] < ends[plainest[entry]] - starts[plainest[entry]]:
                     plainest[entry] = word

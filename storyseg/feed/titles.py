@@ -55,15 +55,15 @@ WIDTH = HEADLINE_SIZE + 1
 FAULTS = {
     NOT_NEWS: 8.0,  # studio talk, a reporter's name, a speaker's label, a note or a loop
     BROKEN: 4.0,  # it stops in mid-phrase
-    TOO_SHORT: 0.8,
+    TOO_SHORT: 1.0,
     OVERLONG: 0.3,  # for each title length beyond the first
     NO_VERB: 0.4,
-    NO_SUBJECT: 0.4,  # it leans on what came before
-    PERSONAL: 0.4,
+    NO_SUBJECT: 0.7,  # it leans on what came before
+    PERSONAL: 0.7,
     QUESTION: 0.3,
-    LATE: 0.2,
+    LATE: 0.4,
     STARTS_INSIDE: 0.05,  # of a clause
-    ENDS_INSIDE: 0.05,
+    ENDS_INSIDE: 0.1,
 }
 _PENALTIES = np.array(list(FAULTS.values()), np.float32)
 # A word as a title's start or end: these, and the bit of each fault that it brings.
@@ -244,7 +244,7 @@ def _list_spans(
                 continue
             mass = size = peak = new = pairs = previous = 0.0
             seen = clauses = verbs = numbers = 0
-            subordinate = False
+            subordinate = waits = False
             earlier, place = count, np.log(1 + read / 8)
             for last in range(first, end):
                 entry, share = entries[last], ends[last] - starts[last] if by_letters else 1
@@ -258,7 +258,11 @@ def _list_spans(
                 clauses += last > first and gaps[last] >= CLAUSE
                 subordinate = marks[last] & SUBORDINATOR > 0 or (subordinate and gaps[last] < CLAUSE)
                 finite = by_letters or not (subordinate or roles[last - 1] == PREPOSITION)
-                verbs += finite and (roles[last] == VERB or marks[last] & AUXILIARY > 0)
+                is_verb = roles[last] == VERB or marks[last] & AUXILIARY > 0
+                verbs += finite and is_verb
+                if gaps[last] >= CLAUSE:  # "..., but in football" still waits for its verb
+                    waits = networks[story] == ENGLISH and (roles[last] == CONNECTIVE or subordinate)
+                waits &= not is_verb
                 numbers += roles[last] == NUMBER
                 final = last + 1 == end or gaps[last + 1] == SENTENCE or end_faults[last] & _LAST > 0
                 final = final or ends[last + 1] - starts[first] > LONGEST * length
@@ -266,6 +270,8 @@ def _list_spans(
                     if count < len(spans.firsts):
                         extent = (ends[last] - starts[first]) / length
                         faults = (start_faults[first] or 1 << NO_SUBJECT) | (end_faults[last] or 1 << BROKEN)
+                        faults |= (waits and gaps[last + 1] < LINE) << BROKEN
+                        faults |= (clauses > 0 and not by_letters and faults >> STARTS_INSIDE & 1 > 0) << NO_SUBJECT
                         for fault in range(CLAUSES):
                             rows[count, fault] = faults >> fault & 1
                         rows[count, NOT_NEWS], rows[count, PERSONAL] = (

@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import storyseg
 from storyseg.analysis.document import analyse
 from storyseg.feed.naming import name_stories
 from storyseg.fitting.background import Background
 from storyseg.program import Program, Utterance
 from storyseg.settings import Settings
+from tests.support import ROOT
 
 COUP = [
     "Soldiers in Niger have announced a coup after surrounding the palace of the elected president early on Wednesday.",
@@ -127,3 +129,8 @@ def test_any_text_gets_a_title_and_terms_of_its_own(texts, data):
         assert all(term in text for term in terms)
         assert list(terms.values()) == sorted(terms.values(), reverse=True)
         assert not terms or math.hypot(*terms.values()) == pytest.approx(1, abs=0.01)
+
+
+def test_a_sign_off_looped_over_the_opening_music_is_no_title():
+    stories = storyseg.segment(ROOT / "tests/storyseg/readers/faults/whisper-loop-becomes-title.srt")
+    assert ["松果" in story.title for story in stories] == [False]
