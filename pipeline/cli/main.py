@@ -31,14 +31,6 @@ a first run:
   storyseg report out --output site
 
 exit status: 0 done; 1 failed; 2 wrong call, or no input matched; 3 done, but some input was rejected"""
-# Results are read with pyarrow, which knows these variables and not the options.
-_S3_VARIABLES = {
-    "s3_endpoint_url": "AWS_ENDPOINT_URL_S3",
-    "s3_access_key_id": "AWS_ACCESS_KEY_ID",
-    "s3_secret_access_key": "AWS_SECRET_ACCESS_KEY",
-    "s3_session_token": "AWS_SESSION_TOKEN",
-    "s3_region_name": "AWS_DEFAULT_REGION",
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -93,7 +85,6 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     importlib.import_module("pipeline.cli.arguments").add_storage(command)
     args = beam_options.parse_with_beams(command, argv[1:])
     args.run = module.run
-    os.environ.update({variable: value for name, variable in _S3_VARIABLES.items() if (value := getattr(args, name))})
     return args
 
 

@@ -19,7 +19,6 @@ def test_beams_options_take_only_their_own_values(words, options):
     assert (args.inputs, args.output, args.beam_options) == (["a", "b"], "my model.json", options)
 
 
-def test_the_storage_options_in_either_spelling(monkeypatch):
-    monkeypatch.setattr("os.environ", {})
+def test_the_storage_options_in_either_spelling():
     args = _parse(["report", "out", "--output", "site", "--aws_endpoint_url", "http://localhost", "--s3_verify=False"])
     assert storage_of(args).s3 == S3Options(endpoint_url="http://localhost", verify=False)

@@ -10,12 +10,14 @@ from pipeline.runners import local
 from tests.support import large_shard
 
 LAUNCHER = """
-import sys, threading
+import os, sys, threading
 from storyseg.__main__ import main
 
 def report(event, arguments):
     if event == "os.fork" or (event == "socket.bind" and arguments[1] != ("::1", 0)):  # urllib3's test for IPv6
         print(event, file=sys.stderr)
+    elif event == "import" and arguments[0] == "apache_beam":
+        print("Beam is imported by", os.getpid(), file=sys.stderr)
 
 sys.addaudithook(report)
 if sys.argv.pop() == "with a thread":
@@ -37,6 +39,7 @@ def test_workers_open_no_port_and_are_never_forked_from_threads(archive, out, ch
     )
     assert (done.returncode, done.stdout.startswith("90 programs")) == (0, True), done.stderr
     assert done.stderr.count("os.fork") == forks
+    assert len({line for line in done.stderr.splitlines() if line.startswith("Beam")}) == 1, "only by the launcher"
     assert "socket.bind" not in done.stderr and "Warning" not in done.stderr
 
 
