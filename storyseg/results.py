@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from storyseg.errors import StorysegError, UsageError
 from storyseg.output.layout import MANIFEST, Manifest, model_file, parse_manifest
-from storyseg.output.layout import is_output_file as is_output_file
 from storyseg.storage import Storage, canonical, is_url
 
 if TYPE_CHECKING:

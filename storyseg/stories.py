@@ -16,10 +16,11 @@ from storyseg.arrays import Floats, Ints
 from storyseg.corrections import Correction, Placed, place
 from storyseg.feed.key_terms import name_stories
 from storyseg.fitting.background import Background
-from storyseg.fitting.method import get_method
+from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
 
 OPENING_CHARACTERS = 40
+_ONE_SENTENCE = Segmentation(np.zeros(1), np.zeros(0, np.int64), np.zeros(0))
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -74,8 +75,10 @@ def segment_document(
     show = show or model.show_of(document.program)
     fit, settings = model.fit_for(show, document.program), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
-    with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
-        found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
+    found = _ONE_SENTENCE
+    if document.size > 1:
+        with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
+            found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
     offsets = document.offsets[[0, *found.boundaries, document.size]]
     fillers = np.zeros(len(offsets) - 1, bool) if found.non_story is None else found.non_story
     confidence = found.confidence.astype(np.float64).round(4).tolist()
