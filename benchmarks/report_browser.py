@@ -30,11 +30,12 @@ def find(name: str) -> tuple[str, str] | None:
     return (browser, driver) if browser and driver else None
 
 
-def start(name: str, downloads: Path, dark: bool = False) -> webdriver.Remote:
+def start(name: str, downloads: Path, dark: bool = False, bidi: bool = True) -> webdriver.Remote:
+    """`resize` and hearing of script errors need the BiDi protocol, which slows every page."""
     if (paths := find(name)) is None:
         raise SystemExit(f"{name} and {PROGRAMS[name][1][0]} must be on PATH")
     options = webdriver.ChromeOptions() if name == "chromium" else webdriver.FirefoxOptions()
-    options.binary_location, options.enable_bidi = paths[0], True
+    options.binary_location, options.enable_bidi = paths[0], bidi
     options.unhandled_prompt_behavior = "accept"
     if name == "chromium":
         for flag in (*_CHROMIUM_FLAGS, *["--force-dark-mode"] * dark):

@@ -26,7 +26,7 @@ _SEARCH = """
 def browse(name: str, site: Path) -> None:
     """A search includes opening its page. CPU time is that of all the browser's processes."""
     print(f"\n| in {name} | seconds | CPU seconds | hits |\n|---|---|---|---|")
-    with start(name, site) as driver:
+    with start(name, site, bidi=False) as driver:
 
         def cpu() -> dict[int, float]:
             used = {}
@@ -37,13 +37,17 @@ def browse(name: str, site: Path) -> None:
 
         def visit(label: str, page: Path, query: str = "") -> None:
             driver.get((site / "model.html").as_uri())
+            for _ in range(20):  # until the browser has finished starting, or cleaning up
+                used = cpu()
+                time.sleep(0.3)
+                if sum(cpu().values()) - sum(used.values()) < 0.02:
+                    break
             began, used = time.perf_counter(), cpu()
             driver.get(page.as_uri() + (query and f"#q={query}"))
             hits = query and driver.execute_async_script(_SEARCH)
             spent = sum(seconds - used.get(pid, 0) for pid, seconds in cpu().items())
             print(f"| {label} | {time.perf_counter() - began:.2f} | {spent:.2f} | {hits} |", flush=True)
 
-        time.sleep(3)  # the browser's own start
         visit("open the overview", site / "index.html")
         visit("open the longest program", max(site.glob("programs/*"), key=lambda path: path.stat().st_size))
         for query in QUERIES:

@@ -1,7 +1,7 @@
 // The search page. The query is kept in the address, so that Back finds the hits again.
 "use strict";
 (() => {
-  const [HITS_AT_A_TIME, REACH] = [50, 70];
+  const [HITS_AT_A_TIME, REACH] = [25, 70];
   const pages = new Map(data.pages);
   let current = null;
 
@@ -45,12 +45,14 @@
     byId("more").hidden = true;
     byId("outcome").textContent = "Searching…";
     try {
+      const items = [];
       let done = false;
-      for (let count = 0; count < HITS_AT_A_TIME && !done; count++) {
+      while (items.length < HITS_AT_A_TIME && !done) {
         const next = await hits.next();
         if (hits !== current) return;
-        if (!(done = next.done)) byId("hits").append(item(next.value));
+        if (!(done = next.done)) items.push(item(next.value));
       }
+      byId("hits").append(...items);
       byId("outcome").textContent = (done ? "" : "The first ") + counted(byId("hits").children.length, "story", "stories");
       byId("more").hidden = done;
     } catch (error) {

@@ -41,7 +41,10 @@ const index = (() => {
     const pair = (first, second) => ((first * 40503) & 0xffff) * 0x10000 + second;
     const only = (key) => [key, key];
     if (role === SPELLED) return [only(codes.reduce((hash, code) => Math.imul(hash + code, 0x9e3779b1) >>> 0, 0))];
-    return codes.length > 1 ? codes.slice(1).map((code, at) => only(pair(codes[at], code))) : [[pair(codes[0], 0), pair(codes[0], 0xffff)]];
+    if (codes.length === 1) return [[pair(codes[0], 0), pair(codes[0], 0xffff)]];
+    const pairs = codes.slice(1).map((code, at) => only(pair(codes[at], code)));
+    // The pairs that span two words, most often every second one, are the rarest and end a fruitless search soonest.
+    return [1, 0].flatMap((parity) => pairs.filter((_, at) => at % 2 === parity));
   }
 
   async function storiesWith({ name, shards }, [low, high]) {
@@ -52,9 +55,12 @@ const index = (() => {
   }
 
   async function candidates(segment, ranges) {
-    const lists = await Promise.all(ranges.map((range) => storiesWith(segment, range)));
-    let held = new Set(lists.sort((one, other) => one.length - other.length)[0]);
-    for (const list of lists.slice(1)) held = new Set(list.filter((story) => held.has(story)));
+    let held = null;
+    for (const range of ranges) {
+      const list = await storiesWith(segment, range);
+      held = new Set(held ? list.filter((story) => held.has(story)) : list);
+      if (!held.size) break;
+    }
     return Uint32Array.from(held).sort();
   }
 

@@ -106,7 +106,7 @@ class Page:
         if not self.driver.current_url.startswith((site / "search.html").as_uri()):
             self.visit(site / "search.html")
         self.run("byId('query').value = arguments[0]; byId('form').requestSubmit()", query)
-        self.wait("byId('outcome').textContent !== 'Searching…'")
+        self.wait("byId('more').hidden ? byId('outcome').textContent !== 'Searching…' : byId('more').click()")
         return list(zip(*(self.texts(f"#hits {part}") for part in (".name", "span.note", ".excerpt")), strict=True))
 
 

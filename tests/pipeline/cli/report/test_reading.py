@@ -78,7 +78,7 @@ def test_search_gives_the_program_and_the_time(page, example):
     stories = rows(example / "out", "stories")
     for query, patterns in (
         ("FERRY crews", (r"\bferry\b", r"\bcrews?\b")),
-        ("temperature", (r"\btemperatures?\b",)),
+        ("ｔｅｍｐｅｒａｔｕｒｅ", (r"\btemperatures?\b",)),
         ("颱風", ("台风",)),
         ("雨", ("雨",)),
         ("ferry 台风", ("ferry", "台风")),
@@ -104,7 +104,7 @@ def test_search_covers_programs_without_a_page(night, report, page, archive, out
         write_shard(archive / f"{part}.jsonl", [newscast(f"{part}{n}") | {"series": str(n % 4 > 0)} for n in range(12)])
         night()
     (paged,) = report("--limit", 1, "--series", "True")
-    for word in ("台风", "宇航员", "法官", "影"):
+    for word in ("台风", "宇航员", "法官", "影", "很重要"):
         wanted = [
             row["program_id"]
             for row in rows(out, "stories")
@@ -112,7 +112,6 @@ def test_search_covers_programs_without_a_page(night, report, page, archive, out
             and word in (row["text"] if row["program_id"] == paged else f"{row['title']} {row['terms'][:5]}")
         ]
         assert Counter(hit[0] for hit in page.search(site, word)) == Counter(wanted) != {}
-    assert len(page.search(site, "重要")) == 50 or not page.texts("#more")
 
 
 def test_topics_list_their_stories_in_order(page, example):

@@ -137,6 +137,7 @@ def test_a_released_folder_gets_a_report(report, out, site):
     for packed in out.glob("models/*.xz"):
         packed.with_suffix("").write_bytes(lzma.decompress(packed.read_bytes()))
     assert len(report()) == len(rows(out, "programs"))
+    assert len(report("--limit", 1, "--show", "Harbour Evening News")) == 1
     assert "The last run 2027-01-04 18:49 UTC" in words_of(site / "index.html")
     assert "holds no topics" in words_of(site / "topics.html")
 
