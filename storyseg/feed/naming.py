@@ -32,7 +32,7 @@ def name_stories(document: Document, edges: Ints, background: Background) -> tup
     overlaps = predict(weights.titles, networks, spans.bounds, spans.evidence)
     return (
         choose_terms(transcript.text, words, vocabulary, salience, networks),
-        choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps),
+        choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps, networks),
     )
 
 

@@ -96,12 +96,14 @@ def list_spans(
         room = size
 
 
-def choose_titles(text: str, story_offsets: Ints, words: Words, spans: Spans, overlaps: Floats) -> list[str]:
+def choose_titles(
+    text: str, story_offsets: Ints, words: Words, spans: Spans, overlaps: Floats, networks: Ints
+) -> list[str]:
     """`overlaps` gives each span's expected overlap with a headline, relative to the story's best and squared.
 
     It is multiplied with the overlap that the words' salience predicts, which steadies it where headlines were few.
     """
-    places, titles = _best_spans(words, spans, overlaps, _PENALTIES).tolist(), []
+    places, titles = _best_spans(words, spans, overlaps, networks, _PENALTIES).tolist(), []
     for (first, end), (start, stop) in zip(pairwise(story_offsets.tolist()), places, strict=True):
         if start == stop:  # not a word is spoken
             titles.append((text[first:end].strip(_TRIM) or text[first:end].strip())[:80])
@@ -113,7 +115,7 @@ def choose_titles(text: str, story_offsets: Ints, words: Words, spans: Spans, ov
 
 
 @compiled
-def _best_spans(words: Words, spans: Spans, overlaps: Floats, penalties: Floats) -> Ints:
+def _best_spans(words: Words, spans: Spans, overlaps: Floats, networks: Ints, penalties: Floats) -> Ints:
     """Where each story's best span starts and stops in the text."""
     bounds, firsts, lasts, evidence = spans
     places = np.zeros((len(bounds) - 1, 2), np.int64)
@@ -121,6 +123,8 @@ def _best_spans(words: Words, spans: Spans, overlaps: Floats, penalties: Floats)
         most = -np.inf
         for span in range(bounds[story], bounds[story + 1]):
             merit = np.log(np.sqrt(overlaps[span]) * (evidence[span, OVERLAP] + 0.005))
+            if networks[story] != MANDARIN:  # the others learned from labels of three words, and would say too little
+                merit += np.log(evidence[span, MASS] + 0.01) / 2 - penalties[NO_VERB] * evidence[span, NO_VERB] / 2
             for fault in range(len(penalties)):
                 merit -= penalties[fault] * evidence[span, fault]
             if merit > most:
