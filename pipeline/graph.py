@@ -10,7 +10,7 @@ from types import ModuleType
 import apache_beam as beam
 
 from pipeline.job import Job
-from pipeline.stages import analyse, assign, fit, plan_stage, read, reconcile, record, run_task, segment, write
+from pipeline.stages import analyse, assign, fit, plan_stage, read, reconcile, record, run_task, segment, shows, write
 from transforms import Analyse, FitModel, ReadPrograms, SegmentStories, WriteTables
 from transforms.stages import Mapper, RunStage, Stage, StoredFit
 
@@ -26,7 +26,8 @@ def build(pipeline: beam.Pipeline, job: Job, partitions: int, mapper: Mapper | N
         pipeline
         | "Start" >> (beam.Impulse() if mapper else beam.Create([None] * partitions, reshuffle=False))
         | "ReadPrograms" >> ReadPrograms(stage=stage(read))
-        | "FindShowsAndCopies" >> RunStage(stage(reconcile))
+        | "ChooseCopies" >> RunStage(stage(reconcile))
+        | "FindShows" >> RunStage(stage(shows))
         | "AssignWork" >> RunStage(stage(assign))
     )
     if job.fits:

@@ -65,7 +65,6 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     workers: int
     folder: str | None = None  # the output folder, which workers only read; None for `fit`
     fits: bool = True  # False with a given model
-    counts_metrics: bool = True
     launch: bytes = msgspec.field(default_factory=lambda: os.urandom(8))  # keeps a worker's caches to one run
 
     @property
@@ -153,6 +152,26 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             if weights[0]:
                 shares[doing] = weights[1] / weights[0]
         return shares
+
+
+class Sent(msgspec.Struct):
+    """Records for a later stage."""
+
+    names: list[str] = []
+    count: int = 0
+
+    def send(self, job: Job, records: list[Record]) -> None:
+        self.names += job.send(records)
+        self.count += len(records)
+        records.clear()
+
+    @classmethod
+    def of(cls, parts: Iterable[Sent]) -> Sent:
+        total = cls()
+        for part in parts:
+            total.names += part.names
+            total.count += part.count
+        return total
 
 
 _LONG_STAGES = {

@@ -15,7 +15,7 @@ from pipeline.folder.index import REMOVED, Record, key_of
 from pipeline.folder.saved_model import store_model
 from pipeline.folder.state import State
 from pipeline.inputs import InputFile, Listing
-from pipeline.job import Job, Request
+from pipeline.job import Job, Request, Sent
 from pipeline.progress import say
 from pipeline.runners import Runner
 from pipeline.stages import read
@@ -103,7 +103,7 @@ class Launcher:
         }.items():
             job.save(name, value)
         job.save("labels", pickle.dumps(self.labels))
-        pruned = read.Sent()
+        pruned = Sent()
         pruned.send(job, [Record(key, REMOVED, b"") for key in self.input.absent.tolist() if request.prune])
         job.save("pruned-files", pruned)
         if self.model is not None:
@@ -116,14 +116,7 @@ class Launcher:
 
 
 def job_of(storage: Storage, runner: Runner, scratch: str, folder: str | None, fits: bool) -> Job:
-    return Job(
-        storage=storage,
-        scratch=scratch,
-        workers=runner.workers,
-        folder=folder,
-        fits=fits,
-        counts_metrics=runner.counts_metrics,
-    )
+    return Job(storage=storage, scratch=scratch, workers=runner.workers, folder=folder, fits=fits)
 
 
 def interrupted_input(storage: Storage, work: str) -> np.ndarray | None:

@@ -68,5 +68,6 @@ echo "$root" >"$venv/made-for"
 echo "Installing storyseg in $venv."
 # Without bytecode, importing Beam takes three times as long.
 "$uv" pip install --quiet --compile-bytecode --python "$venv/bin/python" --editable ".${extras:+[$extras]}"
+"$venv/bin/python" -m compileall -q pipeline storyseg transforms  # uv leaves an editable project out
 "$venv/bin/storyseg" compile
 echo "$wanted" | tee "$venv/installed-base" >"$stamp"

@@ -14,12 +14,11 @@ from pipeline.folder.catalog import Copy, Entry, FileEntry, Measures, Rows, enco
 from pipeline.folder.index import RECORDS_IN_A_TASK, Record, key_of
 from pipeline.folder.publishing import OutputFolder
 from pipeline.folder.state import FORMAT_1_STATE, SHOWS, TRANSCRIPTS, Show, State, part_files, spare_copy
-from pipeline.job import LARGEST_TASK, Job, Request
+from pipeline.job import LARGEST_TASK, Job, Request, Sent
 from pipeline.progress import say
 from pipeline.stages import record, run_task
 from pipeline.stages.assign import MATURE
 from pipeline.stages.identity import fingerprint_keys
-from pipeline.stages.read import Sent
 from pipeline.stages.updates import Updates
 from storyseg.copies import Fingerprint, named_by_file, richness
 from storyseg.errors import StorysegError

@@ -23,7 +23,6 @@ _CLUSTER_WORKERS = 16  # what tasks are sized for where nobody says
 
 class Runner:
     only_builds = False  # the graph is checked or written out, and not run
-    counts_metrics = True  # whether Beam's counters work
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.name: str = args.runner

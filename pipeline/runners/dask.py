@@ -12,8 +12,6 @@ from storyseg.errors import StorysegError, UsageError
 
 
 class DaskRunner(Runner):
-    counts_metrics = False  # they raise
-
     def __init__(self, args: argparse.Namespace) -> None:
         super().__init__(args)
         self.name = "dask"

@@ -28,4 +28,4 @@ def run_task(job: Job, run: Callable[..., Outcome], step: Callable[..., Any] | N
         with _one_at_a_time:
             job.save(done, run(job, task, *([step] if step else []), *inputs))
     outcome = job.load(done, Outcome)
-    return outcome.counts if job.counts_metrics else {}, outcome.statistics
+    return outcome.counts, outcome.statistics

@@ -14,10 +14,10 @@ import msgspec
 from pipeline.folder.catalog import Copy, Entry, encode, entry_of
 from pipeline.folder.index import KeyRange, Record, key_of, key_ranges, latest, records_of
 from pipeline.folder.state import TRANSCRIPTS, Show
-from pipeline.job import PROGRAM_WEIGHT, SMALLEST_TASK, Job, Request, divide
+from pipeline.job import PROGRAM_WEIGHT, SMALLEST_TASK, Job, Request, Sent, divide
 from pipeline.stages import texts
-from pipeline.stages.read import Sent
-from pipeline.stages.reconcile import Reconciled, Verdict
+from pipeline.stages.reconcile import Reconciled, Verdict, decode_verdict
+from pipeline.stages.shows import Grouped
 from pipeline.stages.updates import Updates
 from storyseg.fitting.shows import STRAYS
 
@@ -25,7 +25,6 @@ MATURE = 1000  # a show that was fitted on this many programs is fitted again on
 FEW_TO_PRUNE = 5
 _NEW = 1 << 60  # orders for new programs are keyed by this and their spool's number, and the others by their part
 _FULL_ENOUGH = 4 * SMALLEST_TASK  # a last part below this takes in more, so that quiet nights add no files
-_decode_verdict = msgspec.msgpack.Decoder(Verdict).decode
 
 
 class Decision(msgspec.Struct):
@@ -75,10 +74,11 @@ def _decide(job: Job) -> Decision:
     decision = Decision(copy.deepcopy(state.shows))
     arrivals, resighted, leaving, wanted = Counter[str](), 0, 0, set(request.reread)
     for outcome in job.outcomes("reconcile", Reconciled):
-        arrivals.update(outcome.arrivals)
         resighted, leaving = resighted + outcome.resighted, leaving + outcome.leaving
         wanted.update(outcome.wanted)
-        decision.verdicts = Sent.of([decision.verdicts, outcome.verdicts])
+    for grouped in job.outcomes("shows", Grouped):
+        arrivals.update(grouped.arrivals)
+        decision.verdicts = Sent.of([decision.verdicts, grouped.verdicts])
 
     adopting = request.given is not None and request.regroup
     if leaving > max(FEW_TO_PRUNE, state.programs / 2) and not request.allow_loss:
@@ -125,7 +125,7 @@ def run(job: Job, task: str) -> Assigned:
     unsighted = ((Verdict(entry, entry.published), False) for entry in entries)
     with outcome.collecting(job) as update:
         for verdict, changed in itertools.chain(
-            ((_decode_verdict(each), True) for each in received.values()), unsighted
+            ((decode_verdict(each), True) for each in received.values()), unsighted
         ):
             entry, order = verdict.entry, _order(job, verdict, decision, outcome)
             if order.cut or order.store or order.learn or order.remove:

@@ -14,11 +14,11 @@ from pipeline.folder.catalog import Copy, FileEntry, encode, file_entry_of, file
 from pipeline.folder.index import RECORDS_IN_A_TASK, Record, key_of
 from pipeline.folder.rejections import Reason
 from pipeline.inputs import InputFile, labelled, merged_options, overlay
-from pipeline.job import LARGEST_TASK, PROGRAM_WEIGHT, SMALLEST_TASK, Job, divide, unique_name
+from pipeline.job import LARGEST_TASK, PROGRAM_WEIGHT, SMALLEST_TASK, Job, Sent, divide, unique_name
 from pipeline.stages import Outcome
 from pipeline.stages.identity import Unnamed, fingerprint_keys, identify
 from storyseg.copies import named_by_file, recording_of
-from storyseg.fitting.shows import Profile, ProfileSample, profile_of
+from storyseg.fitting.shows import Profile, profile_of
 from storyseg.program import Program, Rejection
 from storyseg.steps import UNREADABLE
 
@@ -37,31 +37,10 @@ class Sighting(msgspec.Struct, array_like=True, gc=False):
     profile: Profile | None = None
 
 
-class Sent(msgspec.Struct):
-    """Records for a later stage."""
-
-    names: list[str] = []
-    count: int = 0
-
-    def send(self, job: Job, records: list[Record]) -> None:
-        self.names += job.send(records)
-        self.count += len(records)
-        records.clear()
-
-    @classmethod
-    def of(cls, parts: Iterable[Sent]) -> Sent:
-        total = cls()
-        for part in parts:
-            total.names += part.names
-            total.count += part.count
-        return total
-
-
 class Read(Outcome):
     sightings: Sent = msgspec.field(default_factory=Sent)
     files: Sent = msgspec.field(default_factory=Sent)
     fingerprints: Sent = msgspec.field(default_factory=Sent)
-    profiles: str = ""  # the file of their sample
     reasons: list[Reason] = []
     cleared: list[int] = []
     labels_used: list[str] = []
@@ -119,7 +98,6 @@ class _Reader:
         self._full_spool = min(max(job.shared("weight", int) // (64 * job.workers), SMALLEST_TASK // 2), 4 << 20)
         self._sightings: list[Record] = []
         self._fingerprints: list[Record] = []
-        self._profiles = ProfileSample()
         self._files: list[_File] = []
         self._unnamed: list[tuple[_File, Unnamed]] = []
         self._waiting = 0
@@ -142,8 +120,6 @@ class _Reader:
         self._close_files()
         self._close_spool()
         self.outcome.sightings.send(self.job, self._sightings)
-        self.outcome.profiles = unique_name("profiles")
-        self.job.save(self.outcome.profiles, pickle.dumps(self._profiles))
         self.outcome.counts = {"programs_read": self._programs, "rejections": len(self.outcome.reasons)}
         return self.outcome
 
@@ -158,10 +134,9 @@ class _Reader:
         self._spool_weight += PROGRAM_WEIGHT + len(text)
         if self._spool_weight >= self._full_spool:
             self._close_spool()
-        self._profiles.add(profile := profile_of(program))
         self._programs += 1
         read.keys.append(key_of(program_id))
-        self._add(read.keys[-1], Sighting(program.source, program_id, copy, profile))
+        self._add(read.keys[-1], Sighting(program.source, program_id, copy, profile_of(program)))
 
     def _add(self, key: int, sighting: Sighting) -> None:
         self._sightings.append(Record(key, 0, encode(sighting)))

@@ -4,7 +4,6 @@ import functools
 import itertools
 import os
 import pickle
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,13 +11,12 @@ import msgspec
 
 from pipeline.folder.catalog import Copy, Entry, encode, entry_of
 from pipeline.folder.index import KeyRange, Record, key_of, key_ranges, latest, records_of
-from pipeline.folder.state import SHOWS
-from pipeline.job import Job
+from pipeline.job import Job, Sent, unique_name
 from pipeline.stages import Outcome, texts
-from pipeline.stages.read import Read, Sent, Sighting
+from pipeline.stages.read import Read, Sighting
 from storyseg.copies import place, precedence, same_sequence, with_other_pieces
 from storyseg.errors import UnusableInputError
-from storyseg.fitting.shows import ProfileSample, Shows
+from storyseg.fitting.shows import Profile, ProfileSample
 from storyseg.program import Rejection
 from storyseg.storage import is_url
 
@@ -35,12 +33,15 @@ class Verdict(msgspec.Struct, array_like=True, gc=False):
     counted: list[Copy]  # what its rows should be made from; their text can be had
     leaving: bool = False
     relabelled: bool = False
+    profile: Profile | None = None  # where it is to be given its show
+
+
+decode_verdict = msgspec.msgpack.Decoder(Verdict).decode
 
 
 class Reconciled(Outcome):
-    keys: KeyRange
+    profiles: str  # the file of a sample of the verdicts' profiles
     verdicts: Sent = msgspec.field(default_factory=Sent)
-    arrivals: dict[str, int] = {}  # how many programs each show that was sighted gains
     resighted: int = 0  # programs with rows that were read again
     leaving: int = 0
     superseded: int = 0
@@ -53,22 +54,8 @@ class Reconciled(Outcome):
 
 
 def plan(job: Job) -> Iterator[tuple[int, KeyRange]]:
-    """Finds the shows, now that every program has been seen, and shares out the keys."""
-    request, sample, sightings = job.request, ProfileSample(), Sent()
-    for outcome in job.outcomes("read", Read):
-        sample.merge(pickle.loads(job.load(outcome.profiles, bytes)))
-        sightings = Sent.of([sightings, outcome.sightings])
-    job.save("sightings", sightings)
-    job.save("shows", _known_shows(job).extended(sample))
-    return ((1, keys) for keys in key_ranges(sightings.count + request.scan * job.index("programs").size))
-
-
-def _known_shows(job: Job) -> Shows:
-    if job.has("given-shows"):
-        return job.load("given-shows", Shows)
-    if job.request.forget_shows or not job.state.shows:
-        return Shows()
-    return msgspec.msgpack.decode(job.storage.read(f"{job.folder}/{SHOWS}"), type=Shows)
+    job.save("sightings", sightings := Sent.of(outcome.sightings for outcome in job.outcomes("read", Read)))
+    return ((1, keys) for keys in key_ranges(sightings.count + job.request.scan * job.index("programs").size))
 
 
 def run(job: Job, task: str) -> Reconciled:
@@ -80,7 +67,7 @@ def run(job: Job, task: str) -> Reconciled:
     else:
         known = job.index("programs").get(sighted)
 
-    outcome, arrivals, verdicts = Reconciled(keys=keys), Counter[str](), []
+    outcome, sample, verdicts = Reconciled(profiles=unique_name("profiles")), ProfileSample(), []
     for key in known.keys() | sighted.keys():
         sightings = list(map(_decode_sighting, sighted.get(key, ())))
         program_id = next((each.program_id for each in sightings if each.copy), None)
@@ -88,7 +75,9 @@ def run(job: Job, task: str) -> Reconciled:
             verdict = _reconcile(
                 job, entry_of(known[key]) if key in known else Entry(program_id or ""), sightings, outcome
             )
-            _assign_show(job, verdict, sightings, arrivals)
+            if profile := _profile_to_place(job, verdict, sightings):
+                verdict.profile = profile
+                sample.add(profile)
             verdicts.append(verdict)
     if request.labels:
         _apply_labels(job, verdicts, outcome)
@@ -98,7 +87,7 @@ def run(job: Job, task: str) -> Reconciled:
         return key in sighted or verdict != Verdict(entry, entry.published) or encode(entry) != known[key].value
 
     outcome.verdicts.send(job, [Record(each.entry.key, 0, encode(each)) for each in verdicts if news(each)])
-    outcome.arrivals = dict(arrivals)
+    job.save(outcome.profiles, pickle.dumps(sample))
     return outcome
 
 
@@ -204,20 +193,13 @@ def _loss(job: Job, entry: Entry, counted: list[Copy]) -> str | None:
     )
 
 
-def _assign_show(job: Job, verdict: Verdict, sightings: list[Sighting], arrivals: Counter[str]) -> None:
+def _profile_to_place(job: Job, verdict: Verdict, sightings: list[Sighting]) -> Profile | None:
     """A program stays in its show, so that what other programs do cannot move it."""
-    entry = verdict.entry
-    if verdict.leaving and entry.rows:
-        arrivals[entry.rows.show] -= 1
-    if not verdict.counted or not verdict.counted[-1].spooled:
-        return
-    winner = verdict.counted[-1]
-    if entry.rows is None or job.request.regroup or winner.series != entry.published[-1].series:
-        profile = next(each.profile for each in sightings if each.copy is winner and each.profile)
-        entry.show = winner.series or job.shared("shows", Shows).show_of(profile)
-    arrivals[entry.show] += 1
-    if entry.rows:
-        arrivals[entry.rows.show] -= 1
+    read = [copy for copy in verdict.counted if copy.spooled]
+    published = verdict.entry.published
+    if not read or (published and not job.request.regroup and read[0].series == published[-1].series):
+        return None
+    return next(each.profile for each in sightings if each.copy is read[0])
 
 
 def _apply_labels(job: Job, verdicts: list[Verdict], outcome: Reconciled) -> None:

@@ -11,10 +11,10 @@ import pyarrow as pa
 from pipeline.folder.catalog import READ_AGAIN, encode, file_entry_of
 from pipeline.folder.index import REMOVED, KeyRange, Record, Slice, key_ranges, latest, to_table, write_sorted
 from pipeline.folder.state import CATALOG
-from pipeline.job import Job, unique_name
+from pipeline.job import Job, Sent, unique_name
 from pipeline.stages import Outcome
 from pipeline.stages.assign import Decision
-from pipeline.stages.read import Read, Sent
+from pipeline.stages.read import Read
 from pipeline.stages.reconcile import Reconciled
 from pipeline.stages.updates import Updates
 

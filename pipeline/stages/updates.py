@@ -9,9 +9,8 @@ from pipeline.folder import rejections
 from pipeline.folder.catalog import GONE, Copy, Entry, encode
 from pipeline.folder.index import REMOVED, Record
 from pipeline.folder.rejections import Reason
-from pipeline.job import Job
+from pipeline.job import Job, Sent
 from pipeline.stages import Outcome
-from pipeline.stages.read import Sent
 
 
 class Updates(Outcome):

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from pipeline.folder import index
 from pipeline.folder.index import KEYS, REMOVED, Record, key_of
 from pipeline.folder.state import CATALOG, State
-from pipeline.job import Job
+from pipeline.job import Job, Sent
 from pipeline.stages import record, run_task
-from pipeline.stages.read import Sent
 from storyseg.storage import Storage
 
 

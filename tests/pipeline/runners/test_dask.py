@@ -4,9 +4,13 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import apache_beam as beam
 import distributed
 import pytest
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.dask.dask_runner import DaskRunner
 
+from storyseg.settings import Settings
 from tests.support import (
     finish,
     free_port,
@@ -18,6 +22,7 @@ from tests.support import (
     wait_for,
     write_shard,
 )
+from transforms import Analyse, FitModel, LatestCopies, ReadPrograms, SegmentStories, WriteTables
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -45,6 +50,21 @@ def cluster(tmp_path):
         yield ("--runner", "dask", "--dask_client_address", address), client, workers
 
 
+def own_pipeline(address, archive, folder):
+    settings, options = (
+        Settings(method="chains"),
+        PipelineOptions(["--dask_client_address", address, "--dask_npartitions", "2"]),
+    )
+    pipeline = beam.Pipeline(DaskRunner(), options)
+    paths = pipeline | beam.Create(sorted(map(str, archive.iterdir())))
+    documents = paths | "ToFit" >> ReadPrograms() | "LatestToFit" >> LatestCopies() | Analyse(settings)
+    model = beam.pvalue.AsSingleton(documents | FitModel(settings, use_labels=False))
+    _ = paths | ReadPrograms() | LatestCopies() | SegmentStories(model) | WriteTables(folder)
+    result = pipeline.run()
+    with result.client:
+        result.wait_until_finish()
+
+
 def test_the_model_and_the_tables_equal_the_local_ones(command, cluster, archive, out, tmp_path):
     on_dask, client, workers = cluster
     large_shard(archive / "large.jsonl.gz", programs=200)
@@ -61,6 +81,9 @@ def test_the_model_and_the_tables_equal_the_local_ones(command, cluster, archive
     assert list(tokenised.values()) == [True, True], "one shard must keep both workers busy"
 
     run("segment", tmp_path / "local", "--workers", 1)
+    own_pipeline(on_dask[-1], archive, tmp_path / "own")
+    assert tables(tmp_path / "own") == tables(tmp_path / "local")
+
     process = start("segment", archive, "--method", "chains", "--output", out, *on_dask)
     wait_for(lambda: tasks_begun(out, "analyse") or process.poll() is not None)
     workers[0].kill()
