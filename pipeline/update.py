@@ -55,6 +55,7 @@ class Update:
 
     def rehearse(self, folder: OutputFolder) -> str:
         """What `run` would do. It works in a temporary folder, and leaves the output folder as it is."""
+        folder.manifest()  # refuses a folder of a newer release
         with tempfile.TemporaryDirectory(prefix="storyseg-") as temporary:
             if (state := folder.state()) is None and migration.is_needed(folder):
                 folder = migration.migrated_copy(folder, temporary)

@@ -14,7 +14,7 @@ from storyseg.analysis.document import Document
 from storyseg.analysis.transcript import Transcript
 from storyseg.arrays import Floats, Ints
 from storyseg.corrections import Correction, Placed, place
-from storyseg.feed.key_terms import name_stories
+from storyseg.feed.naming import name_stories
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model

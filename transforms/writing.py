@@ -32,9 +32,7 @@ class WriteTables(beam.PTransform):
             if not folder:
                 raise TypeError("WriteTables needs a folder")
             self._folder = canonical(os.fspath(folder))
-            if self._storage.exists(f"{self._folder}/{STATE}") or self._storage.exists(
-                f"{self._folder}/{PRIVATE}/lock"
-            ):
+            if self._storage.exists(f"{self._folder}/{STATE}") or _manifest(self._storage, self._folder).runs:
                 raise UsageError(f"storyseg segment keeps {folder}: write to another folder")
 
     def expand(self, results: beam.PCollection) -> beam.PCollection:
@@ -87,13 +85,14 @@ class _WriteParts(beam.DoFn):
         return part
 
 
+def _manifest(storage: Storage, folder: str) -> Manifest:
+    path = f"{folder}/{MANIFEST}"
+    return parse_manifest(storage.read(path), folder) if storage.exists(path) else Manifest()
+
+
 def _publish(parts: Iterable[str], storage: Storage, folder: str) -> str:
     """May be repeated after a failure."""
-    old = (
-        parse_manifest(storage.read(f"{folder}/{MANIFEST}"), folder)
-        if storage.exists(f"{folder}/{MANIFEST}")
-        else Manifest()
-    )
+    old = _manifest(storage, folder)
     new = Manifest(tables={name: [] for name in TABLES} | {"changes": [table_file("changes", 0)]})
     storage.write(f"{folder}/{table_file('changes', 0)}", to_parquet("changes", SCHEMAS["changes"].empty_table()))
     for number, part in enumerate(sorted(parts)):
