@@ -64,8 +64,7 @@ def main() -> None:
         parser.error(f"the corpora are not in {CORPORA}")
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         shard, out, site = (Path(name, each).resolve() for each in ("sample.jsonl", "out", "site"))
-        sample(shard)
-        shard.write_text("".join(shard.read_text().splitlines(keepends=True)[: args.programs]))
+        sample(shard, min(args.programs, PROGRAMS_IN_A_PART))
         subprocess.run([COMMAND, "segment", shard, "--output", out, "--workers", "1"], check=True, capture_output=True)
         enlarge(out, max(1, args.programs // PROGRAMS_IN_A_PART))
         print(f"| {args.programs:,} programs | seconds | CPU seconds | peak MB |\n|---|---|---|---|")

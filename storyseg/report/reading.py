@@ -102,9 +102,14 @@ class Part(NamedTuple):
 
 
 def parts_of(results: Results) -> list[Part]:
+    while True:  # a run may finish between the opening of two tables
+        run_id = results.manifest.run_id
+        datasets = {table: results.dataset(table) for table in PROGRAM_TABLES}
+        if results.manifest.run_id == run_id:
+            break
     parts: dict[str, Part] = {}
-    for table in PROGRAM_TABLES:
-        for file in results.dataset(table).get_fragments():
+    for table, dataset in datasets.items():
+        for file in dataset.get_fragments():
             parts.setdefault(file.path.rpartition("/")[2], Part({})).files[table] = file
     return list(parts.values())
 

@@ -28,7 +28,7 @@ def test_corrections_are_counted():
 
 def test_a_search_is_timed(chromium):
     shared("corpora/bbc")
-    assert re.search(r"\| search 经济 \| [\d.]+ \| [\d.]+ \| [1-9]\d* stor", run("report_scale", "--programs", 3))
+    assert re.search(r"\| search 经济 \| [\d.]+ \| [\d.]+ \| [1-9]\d* stor", run("report_scale", "--programs", 6))
 
 
 def test_the_picture_is_made(chromium, tmp_path):
