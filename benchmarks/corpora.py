@@ -6,6 +6,7 @@ import platform
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 # Every figure is for one core. This must come before numpy loads.
 os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
@@ -25,6 +26,7 @@ from storyseg.stories import segment_document
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 LABELS = Path(__file__).resolve().with_name("labels")
+FOLD_WEIGHTS = Path(__file__).resolve().parents[1] / "build" / "folds"  # tools/train_starter.py writes them
 # The files to fit on, and those to measure on. A table in LABELS stands for the programs that it labels.
 SPLITS = {
     "xwlb": ("xwlb/train*", "xwlb/dev*"),
@@ -35,6 +37,65 @@ SPLITS = {
     "bbc": ("bbc-train.csv", "bbc-dev.csv"),
     "choi": (None, "choi/3-11*"),
 }
+
+
+class Show(NamedTuple):
+    """Labelled programs of one kind. Those in `shows/` have no split, and are measured only when left out."""
+
+    language: str
+    broadcaster: str
+    weight: float  # its share in training the starter weights
+    news: bool = True
+
+
+SHOWS = {
+    "xwlb": Show("zh", "cctv", 12),
+    "xwlb-noisy": Show("zh", "cctv", 6),
+    "cankao": Show("zh", "bedtime", 11),
+    "bedtime-daily": Show("zh", "bedtime", 4),
+    "zaokafei-asr": Show("zh", "shengfm", 3),
+    "ntd-jianxun": Show("zh", "ntd", 0.3),
+    "ntd-pinpan": Show("zh", "ntd", 0.4),
+    "ntd-shishizongheng": Show("zh", "ntd", 3),
+    "ntd-jinwen": Show("zh", "ntd", 4),
+    "ntd-reports": Show("zh", "ntd", 4),
+    "ntd-yatai": Show("zh", "ntd", 0.5),
+    "ntd-paianjingqi": Show("zh", "ntd", 2),
+    "bbc": Show("en", "bbc", 16),
+    "cnn": Show("en", "cnn", 8),
+    "cnn-2008-shows": Show("en", "cnn", 9),
+    "captions-cnn": Show("en", "cnn", 6),
+    "captions-fox": Show("en", "fox", 3),
+    "captions-2006": Show("en", "networks", 4),
+    "captions-2019-network": Show("en", "networks", 3),
+    "captions-2019-magazine": Show("en", "networks", 1.5),
+    "optech-recap": Show("en", "optech", 5),
+    "syntax-potluck": Show("en", "syntax", 1, news=False),
+    "pod-shengdongjixi": Show("zh", "shengfm", 0.4, news=False),
+    **{
+        f"pod-{name}": Show("zh", name, 0.4, news=False)
+        for name in ("chuhai", "erweiwuma", "shangyejiushizheyang", "xiaofeixinzhi")
+    },
+}
+
+# Shows whose labels give no kinds because all of their text is news.
+ALL_NEWS = ("xwlb", "xwlb-noisy", "cankao", "bedtime-daily", "ntd-jinwen", "ntd-reports", "ntd-yatai", "optech-recap")
+# The broadcasters that are left out together. Those not named make talk podcasts, and go with the last.
+FOLDS = (("ntd", "bbc", "syntax"), ("bedtime", "cnn", "shengfm"), ("cctv", "fox", "networks", "optech"))
+
+
+def fold_of(broadcaster: str) -> int:
+    return next((index for index, fold in enumerate(FOLDS) if broadcaster in fold), len(FOLDS) - 1)
+
+
+def files_of(show: str) -> tuple[str, str]:
+    """The files to learn from, and those to measure on."""
+    return SPLITS.get(show) or (f"shows/{show}.jsonl.gz",) * 2
+
+
+def broadcaster_of(show: str, program: Program) -> str:
+    """The captions of the networks hold some CNN too."""
+    return "cnn" if (program.series or "").startswith("cnn") else SHOWS[show].broadcaster
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:

@@ -1,168 +1,213 @@
-"""What the accuracy of `fused` rests on, as Markdown: python -m benchmarks.fused [PART...]"""
+"""What the accuracy of `fused` rests on, on left-out broadcasters, as Markdown: python -m benchmarks.fused [PART...]"""
 
 import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import Any, NamedTuple
 from unittest import mock
 
-from benchmarks import corpora  # isort: skip  (first, since it pins numpy to one thread)
+from benchmarks import corpora, left_out  # isort: skip  (first, since it pins numpy to one thread)
 
 import msgspec
 import numpy as np
 
-from storyseg.analysis.document import analyse
-from storyseg.evaluation import evaluate, judge
-from storyseg.fitting.model import Model
-from storyseg.methods.fused import learning, network, starter
-from storyseg.methods.fused.evidence import COLUMNS, WIDTH
+from storyseg.analysis.document import Document, analyse
+from storyseg.fitting.method import Parameters
+from storyseg.methods.fused import decision, decoding, delivery, learning, starter
+from storyseg.methods.fused.evidence import COLUMNS
+from storyseg.methods.fused.features import Features
+from storyseg.methods.fused.markers import find_markers
 from storyseg.program import Program
 from storyseg.settings import Settings
-from storyseg.stories import segment_document
-from tools import train_starter
+from tools import archives, simulation
 
-SERIES = {"xwlb": "xwlb", "xwlb-noisy": "xwlb", "xwlb-asr": "xwlb", "cankao": "cankao", "cnn": "cnn", "bbc": "bbc"}
-KINDS = ("cues", "noun", "word", "vector", "chains", "grammar", "shape", "repeats")
-ABLATION_PROGRAMS = 200
-SINGLE_FILES = 40
-CONFIDENCE_BANDS = ((0, 0.6), (0.6, 0.75), (0.75, 0.85), (0.85, 0.95), (0.95, 1.01))
+LABELLED = (3, 10)
+MIN_REST = 4  # programs to measure on, after the labelled ones
+EVIDENCE = ("markers", "noun", "word", "vector", "relative", "chains", "grammar", "shape", "repeats")
 
 
-def dev(corpus: str, limit: int | None = None) -> list[Program]:
-    return corpora.load(corpora.SPLITS[corpus][1], limit)
+def _returning(value: object) -> Any:
+    return lambda *_: value
 
 
-def figures(programs: list[Program], found: dict) -> str:
-    scores = evaluate(programs, found).overall
-    return f"{scores.f1:.3f} / {scores.exact_f1:.3f}"
+def _unrelated(gaps: np.ndarray, *_: object) -> tuple[np.ndarray, np.ndarray]:
+    return np.full(len(gaps), 0.08), np.full(len(gaps), 25.0)  # typical values
 
 
-def fitted_on(train: list[Program], programs: list[Program], use_labels: bool, **settings: float) -> str:
-    return figures(programs, corpora.segment(programs, corpora.fit(train, Settings(**settings), use_labels)))
+# What to replace, and with what, to take each rule away.
+RULES: dict[str, tuple[object, str, object]] = {
+    "comparing whole segments": (decoding, "compare_sides", _unrelated),
+    "the distribution of story lengths": (decoding, "length_evidence", lambda found, _: np.zeros(len(found.gaps))),
+    "pauses and speakers": (delivery, "_with_signal", lambda _, log_odds: log_odds),
+    "cutting at long silences": (delivery, "BREAK_LOG_ODDS", -np.inf),
+    "cutting around boilerplate": (decision, "find_boilerplate", _returning([])),
+    "joining a break": (decision, "within_breaks", lambda kinds, _: np.zeros_like(kinds)),
+    "discounting a lone cut": (decoding, "ONE_STORY_ODDS", 1),
+}
 
 
-def unseen() -> None:
+class Show(NamedTuple):
+    """Features are extracted once, and each trial learns from copies."""
+
+    name: str
+    documents: list[Document]
+    features: list[Features]
+
+    def learn(self, labelled: range = range(0), without: str = "") -> tuple[list[Features], Parameters]:
+        programs = [replace(each, evidence=each.evidence.copy()) for each in self.features]
+        for index, program in enumerate(programs):
+            program.targets = copy(program.targets) if index in labelled else None
+            if program.targets is not None:
+                program.targets[:, 1] = np.nan  # labels that give no kinds are the harder case
+        for columns in (columns for name, columns in COLUMNS.items() if without in name.split()):
+            level = np.concatenate([program.evidence[:, columns] for program in programs]).mean(axis=0, dtype=float)
+            for program in programs:
+                program.evidence[:, columns] = level
+        return programs, learning.adapt(programs, [], self.documents[0].language, None)
+
+    def figures(self, programs: list[Features], parameters: Parameters, skipped: range = range(0)) -> np.ndarray:
+        pairs = [pair for index, pair in enumerate(zip(self.documents, programs, strict=True)) if index not in skipped]
+        found = {
+            document.program.program_id: left_out.places(
+                document, decision.decide(program, parameters, None).boundaries
+            )
+            for document, program in pairs
+        }
+        return left_out.figures([document.program for document, _ in pairs], found)
+
+
+def prepared(args: argparse.Namespace) -> Iterator[Show]:
+    for name, programs in left_out.each_show(args.shows or left_out.NEWS, args.limit, args.folds):
+        documents = [analyse(program, Settings()) for program in programs]
+        features = archives.features_of(documents)
+        for document, program in zip(documents, features, strict=True):
+            program.add_markers(find_markers(document), starter.starter()["markers"])
+        yield Show(name, documents, features)
+
+
+def _print_means(name: str, *columns: dict[str, np.ndarray], form: str = ".3f") -> None:
+    means = (left_out.mean(column, language) for column in columns for language in left_out.LANGUAGES)
+    corpora.print_row(name, *(left_out.cell(each, form) for each in means))
+
+
+def ablations(args: argparse.Namespace) -> None:
+    changes: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for show in prepared(args):
+        fit = show.learn()
+        whole = show.figures(*fit)
+        with mock.patch.object(learning, "MIN_CUE_PROGRAMS", np.inf):
+            changes["the show's own cues"][show.name] = show.figures(*show.learn()) - whole
+        with mock.patch.object(learning.granularity, "infer_story_length", _returning(90.0)):
+            changes["the estimate of story length"][show.name] = show.figures(*show.learn()) - whole
+        for kind in EVIDENCE:
+            changes[f"{kind} evidence"][show.name] = show.figures(*show.learn(without=kind)) - whole
+        for rule, replacement in RULES.items():
+            with mock.patch.object(*replacement):
+                changes[rule][show.name] = show.figures(*fit) - whole
     corpora.print_heading(
-        "Starter weights that never saw the series", "corpus", "no labels", "`--story-length`", "10 labelled"
+        "The change without one part", "without", *left_out.LANGUAGES.values(), "the show hit hardest"
     )
-    archives = list(train_starter.simulate())
-    for series in dict.fromkeys(SERIES.values()):
-        weights = starter.starter() | train_starter.train_starter([each for each in archives if each.series != series])
-        with mock.patch.object(starter, "starter", return_value=weights):
-            for corpus in (name for name in SERIES if SERIES[name] == series):
-                programs, ten = dev(corpus), corpora.load(corpora.SPLITS[corpus][0], 10)
-                seconds = sum(analyse(each, Settings()).duration for each in ten)
-                length = seconds / sum(len(each.story_starts) for each in ten)
-                corpora.print_row(
-                    f"`{corpus}`",
-                    fitted_on(programs, programs, False),
-                    fitted_on(programs, programs, False, story_length=length),
-                    fitted_on([*ten, *map(corpora.without_labels, programs)], programs, True),
-                )
+    for name, change in changes.items():
+        worst = min(change, key=lambda show: change[show].sum())
+        means = (left_out.cell(left_out.mean(change, language), "+.3f") for language in left_out.LANGUAGES)
+        corpora.print_row(name, *means, f"`{worst}` {left_out.cell(change[worst], '+.2f')}")
 
 
-def small() -> None:
-    corpora.print_heading(
-        "Little to learn from", "corpus", "each file alone", "10 programs", "the same, labelled", "one story, uncut"
-    )
-    for corpus in ("xwlb", "xwlb-noisy", "cankao", "cnn"):
-        programs, ten = dev(corpus, SINGLE_FILES), corpora.load(corpora.SPLITS[corpus][0], 10)
+def labels(args: argparse.Namespace) -> None:
+    """Each figure is the mean of up to two draws of the labelled programs."""
+    corpora.print_heading("What labels add to the rest of a show", "show", *(f"{count} programs" for count in LABELLED))
+    gains: dict[int, dict[str, np.ndarray]] = {count: {} for count in LABELLED}
+    for show in prepared(args):
+        plain, size = show.learn(), len(show.features)
+        for count in (count for count in LABELLED if size >= count + MIN_REST):
+            draws = [range(first, size, size // count)[:count] for first in range(min(2, size // count))]
+            changes = [show.figures(*show.learn(drawn), drawn) - show.figures(*plain, drawn) for drawn in draws]
+            gains[count][show.name] = np.mean(changes, axis=0)
+        corpora.print_row(f"`{show.name}`", *(left_out.cell(gains[count].get(show.name), "+.3f") for count in LABELLED))
+    for language, name in left_out.LANGUAGES.items():
+        corpora.print_row(name, *(left_out.cell(left_out.mean(gains[count], language), "+.3f") for count in LABELLED))
+
+
+def _segmented(archive: list[Program]) -> dict:
+    return corpora.segment(archive, corpora.fit(archive, Settings(), use_labels=False))
+
+
+def small(args: argparse.Namespace) -> None:
+    sizes = (1, 4, args.limit)
+    results: dict[int, dict[str, np.ndarray]] = {size: {} for size in sizes}
+    uncut = {}
+    for show, programs in left_out.each_show(args.shows or left_out.NEWS, args.limit, args.folds):
+        for size in sizes:
+            parts = (_segmented(programs[first : first + size]) for first in range(0, len(programs), size))
+            results[size][show] = left_out.figures(
+                programs, {name: cuts for part in parts for name, cuts in part.items()}
+            )
         stories = [
-            Program(f"{each.program_id} {first}", each.utterances[first:end], each.language)
+            Program("story", each.utterances[first:end], each.language)
             for each in programs
             for first, end in zip(each.story_starts, each.story_starts[1:], strict=False)
             if end - first >= 8 and first not in (each.non_story_starts or ())
         ]
-        uncut = np.mean([not places for places in _each_alone(corpora.spread(stories, 100)).values()])
-        alone = figures(programs, _each_alone(programs))
-        corpora.print_row(
-            f"`{corpus}`", alone, *(fitted_on(ten, programs, use) for use in (False, True)), f"{uncut:.0%}"
-        )
-
-
-def _each_alone(programs: list[Program]) -> dict:
-    found = {}
-    for program in programs:
-        found |= corpora.segment([program], corpora.fit([program], Settings(), use_labels=False))
-    return found
-
-
-def evidence() -> None:
-    """The network starts from nothing here, since the starter weights would carry over what was taken away."""
-    names = ("xwlb", "xwlb-noisy", "cankao", "cnn")
-    corpora.print_heading("Fitted on train, without one kind of evidence", "without", *(f"`{name}`" for name in names))
-    splits = [[corpora.load(files, ABLATION_PROGRAMS) for files in corpora.SPLITS[name]] for name in names]
-    make_case, add_cues = learning.make_case, learning.cue_scores
-    for kind in ("nothing", *KINDS):
-        mask = np.ones(WIDTH, np.float32)
-        for name, columns in COLUMNS.items():
-            mask[columns] = kind not in name.split()
-
-        def masked_case(*arguments: object, mask: np.ndarray = mask) -> learning.Case:
-            case = make_case(*arguments)
-            case.evidence *= mask
-            return case
-
-        def from_nothing(_: object, examples: list, schedule: network.Schedule) -> network.Network:
-            return network.train(network.new_network(WIDTH), examples, schedule._replace(rate=4e-3, anchor=0))
-
-        with (
-            mock.patch.object(learning, "make_case", masked_case),
-            mock.patch("storyseg.methods.fused.method.make_case", masked_case),
-            mock.patch.object(learning, "cue_scores", lambda *given, kind=kind: add_cues(*given) * (kind != "cues")),
-            mock.patch("storyseg.methods.fused.method.train", from_nothing),
-        ):
-            corpora.print_row(kind, *(fitted_on(train, programs, True) for train, programs in splits))
-
-
-def confidence() -> None:
-    bands = (f"{low:g} to {min(1, high):g}" for low, high in CONFIDENCE_BANDS)
-    corpora.print_heading(
-        "The share of boundaries that are right, by confidence (and how many)", "corpus", "fitted", *bands
-    )
-    kinds = []
-    for corpus in ("xwlb", "xwlb-noisy", "cankao", "cnn", "bbc"):
-        programs = dev(corpus)
-        for fitted, train in (("no labels", programs), ("on train", corpora.load(corpora.SPLITS[corpus][0]))):
-            model = corpora.fit(train, Settings(), use_labels=train is not programs)
-            given, right, seconds = _outcomes(programs, model)
-            parts = (right[(given >= low) & (given < high)] for low, high in CONFIDENCE_BANDS)
-            corpora.print_row(
-                f"`{corpus}`", fitted, *(f"{each.mean():.2f} ({len(each)})" if len(each) else "" for each in parts)
+        if stories:
+            uncut[show] = np.mean(
+                [not _segmented([story])["story"] for story in corpora.spread(stories, 10)], keepdims=True
             )
-            marked, labelled = seconds[:, 1].sum(), seconds[1].sum()
-            accuracy = [f"{seconds[1, 1] / max(1, total):.2f}" if labelled else "" for total in (marked, labelled)]
-            kinds.append((f"`{corpus}`", fitted, f"{marked / seconds.sum():.1%}", *accuracy))
-    corpora.print_heading("Speech marked `non_story`", "corpus", "fitted", "share", "precision", "recall")
-    for row in kinds:
-        corpora.print_row(*row)
+    corpora.print_heading("Little to learn from", "programs in the archive", *left_out.LANGUAGES.values())
+    for size in sizes:
+        _print_means(f"up to {size}", results[size])
+    _print_means("one story: the share left uncut", uncut, form=".0%")
 
 
-def _outcomes(programs: list[Program], model: Model) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each boundary's confidence, whether it is right, and the seconds by labelled and by marked kind."""
-    given, right, seconds = [], [], np.zeros((2, 2))
-    for program in programs:
-        result = segment_document(analyse(corpora.without_labels(program), model.settings), model)
-        found = {(story.utterance_index, story.char_offset): story.confidence for story in result.stories[1:]}
-        hits = judge(program, found).hits
-        given += found.values()
-        right += [place in hits for place in found]
-        truth = analyse(
-            msgspec.structs.replace(program, non_story_starts=program.non_story_starts or []), model.settings
-        )
-        stories = np.searchsorted(result.story_offsets[1:], truth.offsets[:-1], "right")
-        marked = np.array([story.kind == "non_story" for story in result.stories], int)[stories]
-        np.add.at(
-            seconds, (truth.non_story_labels.astype(int), marked), np.diff(truth.transcript.nominal_time(truth.offsets))
-        )
-    return np.array(given), np.array(right), seconds
+def _untimed(program: Program) -> Program:
+    utterances = [msgspec.structs.replace(each, start=None, end=None) for each in program.utterances]
+    return msgspec.structs.replace(program, utterances=utterances)
 
 
-PARTS = {part.__name__: part for part in (small, confidence, unseen, evidence)}
+def languages(args: argparse.Namespace) -> None:
+    corpora.print_heading("English through a letter cipher", "show", "plain", "enciphered")
+    shows = args.shows or left_out.NEWS
+    results: list[dict[str, np.ndarray]] = [{}, {}]
+    for show, programs in left_out.each_show(
+        [each for each in shows if corpora.SHOWS[each].language == "en"], args.limit, args.folds
+    ):
+        for result, archive in zip(results, (programs, list(map(simulation.enciphered, programs))), strict=True):
+            result[show] = left_out.figures(programs, _segmented(archive))
+        corpora.print_row(f"`{show}`", *(left_out.cell(result[show]) for result in results))
+    corpora.print_row("mean", *(left_out.cell(left_out.mean(result, "en")) for result in results))
+
+    corpora.print_heading("Two shows joined into bilingual programs", "stretch", "in programs of its own", "joined")
+    for show, first_halves in left_out.each_show(["ntd-reports"], args.limit, args.folds):  # in one fold with `bbc`
+        halves = {show: first_halves, "bbc": list(map(_untimed, left_out.programs_of("bbc", args.limit)))}
+        pairs = list(zip(*halves.values(), strict=False))
+        joined = [
+            Program(str(index), first.utterances + second.utterances, "zh")
+            for index, (first, second) in enumerate(pairs)
+        ]
+        found = _segmented(joined)
+        for side, name in enumerate(halves):
+            own, cuts = [pair[side] for pair in pairs], {}
+            for index, pair in enumerate(pairs):
+                shifted = ((line - side * len(pair[0].utterances), offset) for line, offset in found[str(index)])
+                cuts[pair[side].program_id] = [
+                    each for each in shifted if (0, 0) < each < (len(pair[side].utterances), 0)
+                ]
+            corpora.print_row(
+                f"`{name}`", *(left_out.cell(left_out.figures(own, each)) for each in (_segmented(own), cuts))
+            )
+
+
+PARTS = {part.__name__: part for part in (labels, small, languages, ablations)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
-    for name in parser.parse_args().parts or PARTS:
-        PARTS[name]()
+    left_out.add_arguments(parser, limit=24)
+    args = parser.parse_args()
+    for name in args.parts or PARTS:
+        PARTS[name](args)
 
 
 if __name__ == "__main__":

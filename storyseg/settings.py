@@ -18,7 +18,6 @@ METHODS = {
     "induced-ngrams": "streamsage.induced_ngrams",
     "streamsage": "streamsage.combination",
 }
-LANGUAGES = ("zh", "en")  # those with a lexicon
 TOKENIZERS = ("rjieba", "jieba")
 DISTRIBUTIONS = ("half-normal", "exponential", "pareto", "gamma", "weibull", "log-normal")
 

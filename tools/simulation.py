@@ -1,15 +1,15 @@
 """Rearrange labelled programs into archives of other kinds, so that the starter weights meet more than a few shows."""
 
 import re
+import string
 from collections.abc import Callable
 from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from storyseg.analysis.document import Document, analyse
 from storyseg.program import Program, Utterance
-from storyseg.settings import Settings
 
 _SENTENCE_END = re.compile(r"[.!?。！？]\W*$")
 _PUNCTUATION = re.compile(r"[^\w\s']")
@@ -136,10 +136,10 @@ def _headline(lines: list[str], generator: np.random.Generator) -> list[str]:
     return ["，".join(clauses[generator.integers(max(1, len(clauses) - 1)) :][:2]) + "。"]
 
 
-def put_together(show: Show, language: str, form: str) -> Document:
-    """`form` is "sentences", "fragments", or "one line" without punctuation."""
+def put_together(show: Show, language: str, one_line: bool) -> Program:
+    """`one_line` leaves out punctuation too."""
     stories = [[line for sentence in piece.sentences for line in sentence] for piece in show]
-    if form == "one line":
+    if one_line:
         space = "" if language == "zh" else " "
         texts = [_PUNCTUATION.sub("", space.join(lines)) + space for lines in stories]
         offsets = [0, *accumulate(map(len, texts[:-1]))]
@@ -150,5 +150,11 @@ def put_together(show: Show, language: str, form: str) -> Document:
         starts = [0, *accumulate(map(len, stories[:-1]))]
         program = Program("", [Utterance(line) for lines in stories for line in lines], language, story_starts=starts)
         program.non_story_starts = [start for start, piece in zip(starts, show, strict=True) if piece.non_story]
-    document = analyse(program, Settings())
-    return document.fragmented() if form == "fragments" else document
+    return program
+
+
+def enciphered(program: Program) -> Program:
+    """English with each letter swapped for another: a language that no lexicon knows."""
+    cipher = str.maketrans(string.ascii_letters, 2 * "qwertyuiopasdfghjklzxcvbnm")
+    utterances = [msgspec.structs.replace(each, text=each.text.translate(cipher)) for each in program.utterances]
+    return msgspec.structs.replace(program, utterances=utterances, language="und")

@@ -47,8 +47,11 @@ class Document:
             roles = self.roles[slice(*self.unit_bounds[[first, last]])]
             part = Document(self.transcript.part(stretch), self.offsets[first : last + 1] - start, terms, roles)
             if self.labels is not None:
-                part.labels = self.labels[(self.labels > first) & (self.labels < last)] - first
-                part.non_story_labels = None if self.non_story_labels is None else self.non_story_labels[first:last]
+                starts = np.append(0, self.labels[(self.labels > first) & (self.labels < last)] - first)
+                utterances, within = part.transcript.locate(part.offsets[starts])
+                part.program.story_starts, part.program.story_offsets = utterances.tolist(), within.tolist()
+                if self.non_story_labels is not None:
+                    part.program.non_story_starts = utterances[self.non_story_labels[first + starts]].tolist()
             parts.append(part)
         return parts
 

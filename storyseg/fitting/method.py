@@ -44,8 +44,8 @@ class Method:
     segment: Callable[[Document, Parameters, Background, Settings], Segmentation]
     count: Callable[[Document, dict[str, Ints]], None] | None = None  # adds to integer tables of fixed size
     uses_endpoints: bool = False
-    by_series: bool = True  # unused
     by_length: bool = False
+    upgrade: Callable[[Parameters, str], Parameters] | None = None  # those of a format-1 model, in one language
 
 
 @cache

@@ -3,10 +3,10 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
+from compression import zstd
 from typing import NamedTuple, overload
 
 import msgspec
-import pyarrow as pa
 
 from storyseg.analysis.document import Document, pack, unpack
 
@@ -21,7 +21,6 @@ class Entry(NamedTuple):
     rank: bytes
     duration: float
     slots: int
-    size: int
     data: bytes
 
 
@@ -42,7 +41,7 @@ class Documents(Sequence[Document]):
         if isinstance(index, slice):
             return Documents(self.entries[index])
         entry = self.entries[index]
-        return unpack(pa.decompress(entry.data, entry.size, "zstd", asbytes=True))
+        return unpack(zstd.decompress(entry.data))
 
     def within(self, slots: int) -> Documents:
         """The first programs, up to a budget of slots: a slot is about ten minutes of speech."""
@@ -61,8 +60,7 @@ def entry_of(document: Document, use_labels: bool) -> Entry:
         rank=hashlib.blake2b(program.program_id.encode(), digest_size=12).digest(),
         duration=document.duration,
         slots=math.ceil(max(document.size / SLOT_SENTENCES, len(document.transcript.text) / SLOT_CHARACTERS)),
-        size=len(data),
-        data=pa.compress(data, "zstd", asbytes=True),
+        data=zstd.compress(data, 1),
     )
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import msgspec
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from storyseg.fitting.background import Background
 from storyseg.fitting.encoding import canonical, decode_arrays, digest, encode_array, reporting_damage
@@ -18,6 +18,7 @@ from storyseg.settings import Settings
 
 MIN_LABELLED_PROGRAMS = 5  # for a length to be fitted apart
 MIN_UNLABELLED_PROGRAMS = 10
+thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class ShowFit:
 
 def fit_show(statistics: Statistics) -> ShowFit:
     languages = statistics.languages
-    with threadpool_limits(1):  # a sum split over threads would depend on how many there are
+    with thread_pools().limit(limits=1, user_api="blas"):  # a sum split over threads would depend on how many there are
         fits = {code: _fit_language(code, languages[code], statistics.settings) for code in sorted(languages)}
     return ShowFit(statistics.programs, sum(each.labelled for each in languages.values()), fits)
 
@@ -138,4 +139,5 @@ def fits_of_format_1(content: dict[str, Any], settings: Settings) -> Iterator[tu
 
 def _upgraded(parameters: Parameters, language: str, settings: Settings) -> Parameters:
     """A method's parameters as format 1 stored them, in the form that the method reads today."""
-    return parameters
+    upgrade = get_method(settings.method).upgrade
+    return upgrade(parameters, language) if upgrade else parameters

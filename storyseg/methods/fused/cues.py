@@ -47,7 +47,7 @@ def cue_scores(phrases: Phrases, weights: Ints) -> Floats:
 def learn_cues(programs: Sequence[Phrases], targets: Sequence[Floats], epochs: int) -> Ints:
     """Weights by fold, kind, bucket and zone, for targets that are probabilities. Learned by AdaGrad."""
     weights = np.zeros((KINDS, BUCKETS, len(ZONES), FOLDS), np.float32)
-    squares = np.full(weights.shape[:-1], DAMPING, np.float32)
+    squares = np.zeros(weights.shape[:-1], np.float32)
     share = (sum(float(target.sum()) for target in targets) + 0.5) / (sum(map(len, targets)) + 1)
     bias = float(logit(share))
     generator = np.random.default_rng(0)
@@ -56,10 +56,20 @@ def learn_cues(programs: Sequence[Phrases], targets: Sequence[Floats], epochs: i
             # Most gaps are plain non-boundaries: a share of them, weighted up, teaches as much.
             chance = np.minimum(1, 3 * share + 4 * target.astype(np.float64))
             gaps = 1 + np.flatnonzero(generator.random(len(target) - 1) < chance[1:])
-            lessons = np.column_stack((target[gaps], 1 / chance[gaps]))
-            _descend(program.buckets, program.bounds[gaps], program.fold, lessons, bias, weights, squares)
-    weights *= SCALES[:, None] / np.float32(WEIGHT_STEP)
-    return np.moveaxis(np.clip(np.rint(weights, out=weights), -127, 127, out=weights).astype(np.int8), 3, 0).copy()
+            examples = np.column_stack((target[gaps], 1 / chance[gaps]))
+            _descend(program.buckets, program.bounds[gaps], program.fold, examples, bias, weights, squares)
+    stored = np.zeros((FOLDS, *squares.shape), np.int8)
+    _quantise(weights, squares, stored)
+    return stored
+
+
+@compiled
+def _quantise(weights: Floats, squares: Floats, stored: Ints) -> None:
+    for kind, bucket, zone in np.ndindex(squares.shape):
+        if squares[kind, bucket, zone]:
+            for fold in range(FOLDS):
+                steps = np.rint(weights[kind, bucket, zone, fold] * SCALES[zone] / WEIGHT_STEP)
+                stored[fold, kind, bucket, zone] = min(127, max(-127, steps))
 
 
 def merge_folds(weights: Ints) -> Ints:
@@ -89,9 +99,9 @@ def _score(buckets: Ints, bounds: Ints, weights: Ints, scores: Floats) -> None:
 
 @compiled
 def _descend(
-    buckets: Ints, gaps: Ints, fold: int, lessons: Floats, bias: float, weights: Floats, squares: Floats
+    buckets: Ints, gaps: Ints, fold: int, examples: Floats, bias: float, weights: Floats, squares: Floats
 ) -> None:
-    """One step for each gap, given by its unit. A lesson is the target there and how much it counts."""
+    """One step for each gap, given by its unit. An example is the target there and how much it counts."""
     errors = np.empty(FOLDS, np.float32)
     for gap in range(len(gaps)):
         for column in range(FOLDS):
@@ -105,7 +115,9 @@ def _descend(
                         errors[column] += weights[kind, bucket, zone, column] * SCALES[zone]
         square = np.float32(0)
         for column in range(FOLDS):
-            errors[column] = (lessons[gap, 0] - 1 / (1 + np.exp(-errors[column]))) * lessons[gap, 1] * (column != fold)
+            errors[column] = (
+                (examples[gap, 0] - 1 / (1 + np.exp(-errors[column]))) * examples[gap, 1] * (column != fold)
+            )
             square += np.float32(errors[column] ** 2 / (FOLDS - 1))
         if square < 1e-3:
             continue
@@ -115,6 +127,6 @@ def _descend(
                 for unit in range(first, last):
                     bucket = buckets[kind, unit]
                     squares[kind, bucket, zone] += square
-                    step = np.float32(RATE) / np.sqrt(squares[kind, bucket, zone])
+                    step = np.float32(RATE) / np.sqrt(squares[kind, bucket, zone] + np.float32(DAMPING))
                     for column in range(FOLDS):
                         weights[kind, bucket, zone, column] += step * errors[column]

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.matching import match_closely
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Flags, Floats, Ints, compiled
+from storyseg.methods.fused.contrast import Words, compare_sides
 from storyseg.methods.fused.network import logit, sigmoid
 
+PREDICTORS = 7
+MIN_SHARPNESS = 0.6  # so that a likelier candidate always has the higher confidence
 MIN_CHANCE = 0.04
 USUAL_F1, USUAL_F1_BOUNDARIES = 0.9, 15  # the F1 assumed, and how many boundaries' worth that belief is
 USUAL_SPREAD, USUAL_SPREAD_STORIES = 0.9, 20  # the spread assumed, and how many stories' worth that belief is
@@ -28,9 +31,11 @@ class Candidates(NamedTuple):
     edges: Floats  # their times, between the program's start and its end
     own: Floats  # the log-odds of a boundary at each
     gathered: Floats  # and of one there or within the tolerance
+    likeness: Floats  # of the words on either side, as far as the nearest likelier candidates
+    shorter: Floats  # the seconds of the shorter of those sides
 
 
-def gather_candidates(chances: Floats, times: Floats, tolerance: float) -> Candidates:
+def gather_candidates(chances: Floats, times: Floats, tolerance: float, words: Words) -> Candidates:
     """A boundary whose place is uncertain spreads its chance over neighbouring gaps. The likeliest takes it back."""
     order = np.flatnonzero(chances > MIN_CHANCE)
     masses = np.zeros(len(chances))
@@ -38,25 +43,35 @@ def gather_candidates(chances: Floats, times: Floats, tolerance: float) -> Candi
     gaps = np.flatnonzero(masses)
     own, gathered = np.minimum(chances[gaps], 0.999), np.minimum(masses[gaps], 0.9)
     edges = np.concatenate((times[:1], times[gaps], times[-1:]))
-    return Candidates(gaps, edges, logit(own), logit(gathered))
+    return Candidates(gaps, edges, logit(own), logit(gathered), *compare_sides(gaps, own, times, words))
 
 
-def choose_boundaries(candidates: Candidates, lengths: Lengths, calibration: Floats) -> tuple[Ints, Floats]:
-    """The boundaries, and the chance of each that a true one lies within the tolerance."""
+def choose_boundaries(
+    candidates: Candidates, lengths: Lengths, calibration: Floats, threshold: float, ruled: Flags
+) -> tuple[Ints, Floats]:
+    """The boundaries, and the chance of each that a true one lies within the tolerance.
+
+    `threshold` is the least confidence kept. At the gaps that are `ruled`, a rule set the chance, and it stands.
+    """
     confidence = sigmoid(_predictors(candidates, lengths) @ calibration)
     # Recordings of one story are commoner than independent boundaries would make them.
     confidence /= 1 + (ONE_STORY_ODDS - 1) * np.prod(1 - confidence)
+    confidence = np.maximum(confidence, sigmoid(candidates.own) * ruled[candidates.gaps])
     # A boundary raises F1 if its chance of being right is above half of F1, so estimate that first.
     likely = confidence[confidence > 0.5]
     f1 = (2 * likely.sum() + USUAL_F1 * USUAL_F1_BOUNDARIES) / (len(likely) + confidence.sum() + USUAL_F1_BOUNDARIES)
-    chosen = confidence > f1 / 2
+    chosen = confidence > max(threshold, f1 / 2)
     return candidates.gaps[chosen], confidence[chosen]
 
 
 def _predictors(candidates: Candidates, lengths: Lengths) -> Floats:
-    predictors = np.ones((len(candidates.gaps), 4))
+    predictors = np.ones((len(candidates.gaps), PREDICTORS))
     predictors[:, 0], predictors[:, 1] = candidates.own, candidates.gathered
     predictors[:, 2] = length_evidence(candidates, lengths)
+    predictors[:, 4], predictors[:, 5] = np.sqrt(candidates.likeness), np.log1p(candidates.shorter)
+    # Where most of a program's chances are clear-cut, the network knows the style, and can be taken at its word.
+    chances = sigmoid(candidates.own)
+    predictors[:, 6] = candidates.own * max(MIN_SHARPNESS, (chances @ chances + 1) / (chances.sum() + 2))
     return predictors
 
 
@@ -93,7 +108,7 @@ def infer_spread(programs: Sequence[Candidates], mean: float) -> float:
 
 def judge_candidates(candidates: Candidates, lengths: Lengths, true: Floats, tolerance: float) -> Floats:
     """A row for each plausible candidate, given the true boundaries' times: its predictors, then 1 for a hit."""
-    plausible = candidates.gathered > -1.2
+    plausible = candidates.gathered > -1.8
     pairs = match_closely(true.tolist(), candidates.edges[1:-1][plausible].tolist(), tolerance)
     hits = np.isin(np.arange(plausible.sum()), [found for _, found in pairs])
     return np.column_stack((_predictors(candidates, lengths)[plausible], hits))

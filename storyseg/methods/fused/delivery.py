@@ -1,7 +1,7 @@
 """Evidence from how a program was delivered: pauses, changes of speaker, and captioners' marks.
 
 Most labelled text has none of these, and what they mean differs from one recogniser and show to the next. So each
-program is its own lesson: a signal counts as far as it falls where the text already suggests boundaries.
+program is judged by itself: a signal counts as far as it falls where the text already suggests boundaries.
 """
 
 from collections import Counter
@@ -29,6 +29,7 @@ class Delivery:
 
     def __init__(self, document: Document) -> None:
         transcript, starts = document.transcript, document.offsets[:-1]
+        self.size = document.size
         self.signals: list[Flags] = []
         self.story_marks: Flags | None = None
         self.breaks = np.flatnonzero(document.pauses > BREAK_SECONDS)
@@ -46,6 +47,13 @@ class Delivery:
             changes = np.diff(voices, prepend=voices[0]) != 0
             anchor = Counter(voices[changes].tolist()).most_common(1)[0][0] if changes.any() else -1
             self.signals.append(np.stack((changes, changes & (voices == anchor))))
+
+    @property
+    def marked(self) -> Flags:
+        """The gaps at a long silence or a `>>>`."""
+        marked = np.zeros(self.size, np.bool_) if self.story_marks is None else self.story_marks.copy()
+        marked[self.breaks] = True
+        return marked
 
     def adjust(self, log_odds: Floats) -> Floats:
         """The log-odds of a boundary at each gap, given the text's."""

@@ -1,4 +1,4 @@
-"""The evidence at each gap, as the columns that the network reads. None of it names a word."""
+"""The evidence at each gap, as the columns that the network reads."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from storyseg.arrays import Floats, Ints, compiled
 from storyseg.chains.score import ChainFit, normalised_score
 from storyseg.fitting.background import Background
 from storyseg.languages import ADVERB, CONNECTIVE, NUMBER, OTHER_WORD, PREPOSITION, PRONOUN, ROLES, TIME, VERB
-from storyseg.methods.fused import cohesion
+from storyseg.methods.fused import cohesion, markers
 from storyseg.methods.fused.grams import SHINGLE, Grams
 from storyseg.methods.fused.vocabulary import (
     BUCKETS,
     DIMENSIONS,
     TOPICALITY_STEPS,
     UNSEEN_PASSAGES,
-    Usage,
+    Vocabulary,
     add_vectors,
     find_repeats,
 )
@@ -40,19 +40,34 @@ _WIDTHS = {
     "story length": 1,
     "cues": 4,
     "non-story cues": 2,
+    # Format-1 networks read no further, so new columns go last.
+    "relative cosines": 8,
+    "markers": len(markers.SCORES),
 }
 _ENDS = np.cumsum(list(_WIDTHS.values())).tolist()
 COLUMNS = {name: slice(end - width, end) for (name, width), end in zip(_WIDTHS.items(), _ENDS, strict=True)}
 WIDTH = _ENDS[-1]
 
 
-def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: ChainFit, background: Background) -> Floats:
-    """A row for each gap. The columns of the cues and of the story length are left at zero."""
+def word_weights(document: Document, grams: Grams, vocabulary: Vocabulary) -> Floats:
+    """How far the word at each unit marks a topic."""
+    weights: Floats = vocabulary["topicality"].take(grams.words & BUCKETS - 1) * _ROLE_WEIGHTS.take(document.roles)
+    return weights
+
+
+def gather_evidence(
+    document: Document,
+    grams: Grams,
+    topicality: Floats,
+    vocabulary: Vocabulary,
+    chains: ChainFit,
+    background: Background,
+) -> Floats:
+    """A row for each gap. The columns of the cues, the markers and the story length are left at zero."""
     clock, size = grams.clock, document.size
     evidence = np.zeros((size, WIDTH), np.float32)
     width = cohesion.band_width(clock)
     rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY, dtype=np.float32)
-    topicality = usage["topicality"].take(grams.words & BUCKETS - 1) * _ROLE_WEIGHTS.take(document.roles)
 
     for name, ids, weights, bounds in (
         ("noun", document.terms.ids, rarity, document.term_bounds),
@@ -63,15 +78,15 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
         cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, COLUMNS[f"{name} links"]])
         cohesion.window_cosines(products, clock, cosines)
         np.sqrt(np.maximum(cosines, 0), out=cosines)
-    if "vectors" in usage:
+    if "vectors" in vocabulary:
         vectors = np.zeros((size, DIMENSIONS), np.float32)
-        add_vectors(grams.words, grams.bounds, usage["words"], usage["vectors"], vectors)
+        add_vectors(grams.words, grams.bounds, vocabulary["words"], vocabulary["vectors"], vectors)
         cohesion.pair_vectors(vectors, products)
         cohesion.window_cosines(products, clock, evidence[:, COLUMNS["vector cosines"]])
 
     evidence[:, COLUMNS["chains"].start] = np.arcsinh(normalised_score(document, chains) * 3) / 3
     repeats = evidence[:, COLUMNS["repeats"]].T
-    find_repeats(grams.ids[SHINGLE], grams.bounds, usage["repeated"], repeats[0])
+    find_repeats(grams.ids[SHINGLE], grams.bounds, vocabulary["repeated"], repeats[0])
     repeats[1] = repeats[0].mean()  # a whole program that is aired again is still made of stories
     grammar = evidence[:, COLUMNS["grammar"]]
     _count_roles(document.roles, grams.bounds, grammar)
@@ -88,8 +103,10 @@ def gather_evidence(document: Document, grams: Grams, usage: Usage, chains: Chai
         shape[4] = np.add.reduceat(topicality, grams.bounds[:-1]) / (grams.bounds[1:] - grams.bounds[:-1] + 1) / 4
     shape[5] = np.log1p(clock[-1] / size) / 3
     shape[6] = np.exp(-clock[-1] / 400)
-    shape[7] = min(1, np.log1p(usage["passages"]) / 9)
-    shape[8] = "vectors" in usage
+    shape[7] = min(1, np.log1p(vocabulary["passages"]) / 9)
+    shape[8] = "vectors" in vocabulary
+    cosines = np.concatenate([evidence[:, COLUMNS[f"{name} cosines"]][:, 1:5] for name in ("noun", "word")], axis=1)
+    evidence[:, COLUMNS["relative cosines"]] = (cosines - cosines.mean(axis=0)) / (cosines.std(axis=0) + 0.03) / 3
     return evidence
 
 

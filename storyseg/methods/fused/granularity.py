@@ -5,31 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from storyseg.arrays import Floats
+from storyseg.languages import get_language
 from storyseg.methods.fused.cohesion import LINK_SECONDS, WINDOWS
 from storyseg.methods.fused.decoding import Lengths, spread_of
 from storyseg.methods.fused.evidence import COLUMNS
-from storyseg.methods.fused.learning import Case
+from storyseg.methods.fused.features import Features
 from storyseg.methods.fused.network import Network
-from storyseg.settings import LANGUAGES
 
-MAX_CASES = 300
+MAX_PROGRAMS = 100
 EDGE_SECONDS = 20  # windows are cut short this near to a program's ends
 TYPICAL_SECONDS = 90.0
 HALF_TRUST_SECONDS = 400  # with this much speech, the estimate is halfway from the typical length
 _WIDE_WINDOWS = np.flatnonzero((WINDOWS[:, 0] == WINDOWS[:, 1]) & (WINDOWS[:, 0] >= 20))
 
 
-def profile(cases: Sequence[Case], language: str) -> Floats:
+def profile(programs: Sequence[Features], language: str) -> Floats:
     """Cohesion stays high within long stories. Among short ones it is low, and often drops to nothing."""
-    cases = cases[:MAX_CASES]
-    evidence = np.concatenate([case.evidence[:, : COLUMNS["word links"].stop] for case in cases], dtype=np.float32)
-    inside = [np.minimum(case.times, case.times[-1] - case.times)[:-1] > EDGE_SECONDS for case in cases]
-    weights = np.concatenate([np.minimum(30, np.diff(case.times)) for case in cases]) * np.concatenate(inside) + 1e-6
+    programs = programs[:MAX_PROGRAMS]
+    evidence = np.concatenate(
+        [program.evidence[:, : COLUMNS["word links"].stop] for program in programs], dtype=np.float32
+    )
+    inside = [np.minimum(program.times, program.times[-1] - program.times)[:-1] > EDGE_SECONDS for program in programs]
+    weights = (
+        np.concatenate([np.minimum(30, np.diff(program.times)) for program in programs]) * np.concatenate(inside) + 1e-6
+    )
     weights /= weights.sum()
-    columns: list[Floats] = [
-        np.array([float((language in ("zh", "yue", "ja")) == (code == "zh")) for code in LANGUAGES])
-    ]
-    columns.append(cases[0].evidence[0, COLUMNS["shape"]][-2:].astype(np.float64))  # the archive's size sways cosines
+    characters = get_language(language).units_per_word > 1
+    columns: list[Floats] = [np.array([characters, not characters], float)]
+    columns.append(
+        programs[0].evidence[0, COLUMNS["shape"]][-2:].astype(np.float64)
+    )  # the archive's size sways cosines
     for view in ("noun", "word"):
         cosines = evidence[:, COLUMNS[f"{view} cosines"]][:, _WIDE_WINDOWS]
         means = weights @ cosines
@@ -44,35 +49,37 @@ def profile(cases: Sequence[Case], language: str) -> Floats:
     return np.concatenate(columns)
 
 
-def infer_story_length(cases: Sequence[Case], language: str, regression: Floats) -> float:
+def infer_story_length(programs: Sequence[Features], language: str, regression: Floats) -> float:
     """The mean in nominal seconds. `regression` maps a profile to its logarithm."""
-    if not cases:
+    if not programs:
         return TYPICAL_SECONDS
-    speech = sum(float(case.times[-1]) for case in cases)
+    speech = sum(float(program.times[-1]) for program in programs)
     trust = speech / (speech + HALF_TRUST_SECONDS)
-    return float(np.exp(trust * (profile(cases, language) @ regression) + (1 - trust) * np.log(TYPICAL_SECONDS)))
+    return float(np.exp(trust * (profile(programs, language) @ regression) + (1 - trust) * np.log(TYPICAL_SECONDS)))
 
 
-def refine_story_length(cases: Sequence[Case], seconds: float, network: Network) -> float:
+def refine_story_length(programs: Sequence[Features], seconds: float, network: Network) -> float:
     """Halfway from an estimate to the length of the stories that the network finds when it is told that estimate."""
     spoken = stories = 0.0
-    for case in cases[:MAX_CASES]:
-        case.set_story_length(seconds)
-        spoken, stories = spoken + case.times[-1] / case.pace, stories + 1 + float(case.chances(network).sum())
-    return float(np.sqrt(seconds * max(1, spoken / stories))) if cases else seconds
+    for program in programs[:MAX_PROGRAMS]:
+        program.set_story_length(seconds)
+        spoken, stories = spoken + program.times[-1] / program.pace, stories + 1 + float(program.chances(network).sum())
+    return float(np.sqrt(seconds * max(1, spoken / stories))) if programs else seconds
 
 
-def labelled_lengths(cases: Sequence[Case]) -> Lengths:
-    labelled = (case for case in cases if case.targets is not None)
-    seconds = np.concatenate([np.diff(case.true_edges()) for case in labelled])
+def labelled_lengths(programs: Sequence[Features]) -> Lengths:
+    labelled = (program for program in programs if program.targets is not None)
+    seconds = np.concatenate([np.diff(program.true_edges()) for program in labelled])
     return Lengths(max(1.0, float(seconds.mean())), spread_of(seconds))
 
 
-def length_curve(cases: Sequence[Case]) -> Floats:
+def length_curve(programs: Sequence[Features]) -> Floats:
     """Programs' nominal durations, and the mean story length at each: many shows run longer by longer stories."""
-    edges = [case.true_edges() for case in cases]
+    edges = [program.true_edges() for program in programs]
     durations, stories = np.log([[max(1, each[-1]), len(each) - 1] for each in edges]).T
     offsets = durations - durations.mean()
     slope = np.clip(offsets @ (durations - stories) / (offsets @ offsets + 0.5), 0, 1)
     knots = np.linspace(np.quantile(offsets, 0.02), np.quantile(offsets, 0.98), 8)
-    return np.array([np.exp(durations.mean() + knots), labelled_lengths(cases).mean * np.exp(slope * knots)]).round(1)
+    return np.array([np.exp(durations.mean() + knots), labelled_lengths(programs).mean * np.exp(slope * knots)]).round(
+        1
+    )

@@ -1,118 +1,165 @@
-"""Learning from a sample of programs: cue phrases from their labels or from their own likely boundaries."""
+"""What one show teaches: its story length and cue phrases, and from any labels a tuned network too."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from itertools import islice, product
 
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints
+from storyseg.analysis.matching import count_hits
 from storyseg.chains.score import ChainFit
 from storyseg.fitting.background import Background
-from storyseg.methods.fused.cues import Phrases, cue_scores, find_phrases, learn_cues
-from storyseg.methods.fused.decoding import Candidates, Lengths, gather_candidates, judge_candidates
-from storyseg.methods.fused.delivery import Delivery
-from storyseg.methods.fused.evidence import COLUMNS, gather_evidence
-from storyseg.methods.fused.grams import find_grams
-from storyseg.methods.fused.network import BOUNDARY, NON_STORY, Network, logit, predict, sigmoid
-from storyseg.methods.fused.vocabulary import Usage
+from storyseg.fitting.method import Parameters, Training
+from storyseg.methods.fused import granularity, starter
+from storyseg.methods.fused.cues import merge_folds
+from storyseg.methods.fused.decision import decide, expected_lengths
+from storyseg.methods.fused.decoding import USUAL_SPREAD, calibrate, infer_spread
+from storyseg.methods.fused.features import (
+    MIN_CUE_PROGRAMS,
+    Features,
+    teach_cues,
+    teach_non_story_cues,
+    training_features,
+)
+from storyseg.methods.fused.markers import find_markers
+from storyseg.methods.fused.network import BOUNDARY, Network, predict, sigmoid
+from storyseg.methods.fused.phrases import list_phrases
+from storyseg.methods.fused.training import BATCH_GAPS, Example, Schedule, train
+from storyseg.methods.fused.vocabulary import Vocabulary
 
-MIN_CUE_PROGRAMS = 3
-SELF_TRAINING_ROUNDS = 2
-STORY_SECONDS_RANGE = (15, 600)  # what the starter weights have seen
-
-
-@dataclass
-class Case:
-    """All that the network reads of a program, without the program."""
-
-    evidence: Floats
-    phrases: Phrases
-    delivery: Delivery
-    times: Floats
-    tolerance: float
-    pace: float  # seconds of `times` for each second at the nominal speaking rate
-    targets: Floats | None  # a column for each of the network's outputs; NaN where the labels do not say
-
-    def set_story_length(self, seconds: float) -> None:
-        """The mean, at the nominal speaking rate."""
-        self.evidence[:, COLUMNS["story length"]] = np.log(np.clip(seconds, *STORY_SECONDS_RANGE) / 80)
-
-    def add_cues(self, weights: Ints, labelled_share: float) -> None:
-        columns = self.evidence[:, COLUMNS["cues"]]
-        columns[:, :2] = cue_scores(self.phrases, weights) / 3
-        columns[:, 2:] = 1, labelled_share
-
-    def add_non_story_cues(self, weights: Ints) -> None:
-        self.evidence[:, COLUMNS["non-story cues"]] = cue_scores(self.phrases, weights) / 3
-
-    def log_odds(self, network: Network, second_opinion: Network | None = None) -> tuple[Floats, Floats]:
-        """Of a boundary at each gap, and of each sentence being no part of a story."""
-        evidence = self.evidence.astype(np.float32, copy=False)
-        outputs = predict(network, evidence)
-        if second_opinion is not None:  # the mean is of chances, so that an overconfident network has no veto
-            chances = (sigmoid(outputs) + sigmoid(predict(second_opinion, evidence))) / 2
-            outputs = logit(np.clip(chances, 1e-6, 1 - 1e-6))
-        boundary = self.delivery.adjust(outputs[:, BOUNDARY])
-        boundary[0] = -20
-        return boundary, outputs[:, NON_STORY]
-
-    def candidates(self, chances: Floats) -> Candidates:
-        """Their times, like all story lengths within this method, are at the nominal speaking rate."""
-        return gather_candidates(chances, self.times / self.pace, self.tolerance / self.pace)
-
-    def chances(self, network: Network) -> Floats:
-        return sigmoid(self.log_odds(network)[0])
-
-    def true_edges(self) -> Floats:
-        """The labelled boundaries' times, between the program's start and its end."""
-        assert self.targets is not None
-        return self.times[[0, *np.flatnonzero(self.targets[:, BOUNDARY]), -1]] / self.pace
-
-    def parts_non_stories(self) -> bool:
-        """Whether the labels put a boundary between one advert or teaser and the next."""
-        assert self.targets is not None
-        boundary, non_story = self.targets.T == 1
-        return bool((boundary[1:] & non_story[1:] & non_story[:-1]).any())
-
-    def judge(self, network: Network, lengths: Lengths) -> Floats:
-        candidates = self.candidates(self.chances(network))
-        return judge_candidates(candidates, lengths, self.true_edges()[1:-1], self.tolerance / self.pace)
+FRAGMENTED_GAPS = 40_000  # of labelled programs, that are learned as fragments too
+PHRASE_GAPS = 15_000  # from which the cue phrases are listed
+SPREAD_PROGRAMS = RULE_PROGRAMS = 40
+MIN_PROGRAMS_TO_SPARE = 50
+MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
+CALIBRATION_INERTIA = 40
+EPOCHS, MIN_STEPS, MAX_STEPS = 16, 50, 3000
+MIN_RATE, MAX_RATE = 8e-4, 3e-3
+RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
 
 
-def make_case(document: Document, usage: Usage, chains: ChainFit, background: Background) -> Case:
-    grams = find_grams(document)
-    evidence = gather_evidence(document, grams, usage, chains, background)
-    pace = float(np.clip((document.duration + 1) / (grams.clock[-1] + 1), 0.2, 5))
-    return Case(evidence, find_phrases(grams), Delivery(document), document.times, document.tolerance, pace, None)
+def learn_show(
+    documents: Callable[[], Iterable[Document]],
+    vocabulary: Vocabulary,
+    chains: ChainFit,
+    language: str,
+    training: Training | None,
+) -> Parameters:
+    """`documents` gives the same ones on each call, those with labels first."""
+    start = starter.starter()
+    background, story_length = (
+        (training.background, training.settings.story_length) if training else (Background(), None)
+    )
+
+    def features(document: Document) -> Features:
+        program = training_features(document, vocabulary, chains, background)
+        program.add_markers(find_markers(document), start["markers"])
+        return program
+
+    programs = list(map(features, documents()))
+    labelled = [program for program in programs if program.targets is not None]
+    # A show can lose its punctuation with a change of recogniser, so some labels are learned in that form too.
+    fragmented = [features(each.fragmented()) for each in islice(documents(), _count_within(labelled, FRAGMENTED_GAPS))]
+    parameters = {"chains": chains, "vocabulary": vocabulary, **adapt(programs, fragmented, language, story_length)}
+    if "cues" in parameters:
+        shown = zip(programs[: _count_within(programs, PHRASE_GAPS)], documents(), strict=False)
+        parameters["cue_phrases"] = list_phrases(
+            (each, decide(program, parameters, story_length).boundaries if each.labels is None else each.labels)
+            for program, each in shown
+        )
+    return parameters
 
 
-def make_lesson(document: Document, usage: Usage, chains: ChainFit, background: Background) -> Case:
-    """A case to be kept for learning: with its labels, if it has any, and in half the memory."""
-    case = make_case(document, usage, chains, background)
-    case.evidence = case.evidence.astype(np.float16)
-    if document.labels is not None:
-        case.targets = np.zeros((document.size, 2), np.float32)
-        case.targets[document.labels, BOUNDARY] = 1
-        case.targets[:, NON_STORY] = np.nan if document.non_story_labels is None else document.non_story_labels
-    return case
+def _count_within(programs: list[Features], gaps: int) -> int:
+    """How many programs begin within the first `gaps`."""
+    return min(len(programs), 1 + int(np.searchsorted(np.cumsum([len(each.evidence) for each in programs]), gaps)))
 
 
-def teach_cues(cases: Sequence[Case], network: Network, labelled_share: float) -> Ints:
-    """Learn cues and add them to the cases. Without labels, a case's targets are what the network now makes of it."""
-    targets = [case.chances(network) if case.targets is None else case.targets[:, BOUNDARY] for case in cases]
-    weights = learn_cues([case.phrases for case in cases], targets, epochs=3 if labelled_share == 1 else 2)
-    for case in cases:
-        case.add_cues(weights, labelled_share)
-    return weights
+def adapt(
+    programs: list[Features], fragmented: list[Features], language: str, story_length: float | None
+) -> Parameters:
+    start, labelled = starter.starter(), [program for program in programs if program.targets is not None]
+    share = len(labelled) / max(1, len(programs))
+    parameters = {
+        **{name: start[name] for name in ("network", "markers", "calibration")},
+        "labelled_share": share,
+        "min_confidence": MIN_CONFIDENCE,
+        "joins_breaks": True,
+        "cuts_boilerplate": True,
+        **_learn_lengths(programs, labelled, language),
+    }
+    for program in programs + fragmented:
+        program.set_story_length(expected_lengths(program, parameters, story_length).mean)
+    if len(programs) >= MIN_CUE_PROGRAMS:
+        cues = teach_cues(programs + fragmented, start["network"], share)
+        parameters["cues"] = merge_folds(cues) if share == 1 else cues
+        if (non_story_cues := teach_non_story_cues(programs + fragmented)) is not None:
+            parameters["non_story_cues"] = merge_folds(non_story_cues)
+    if labelled:
+        parameters |= _tune(labelled, fragmented, parameters, story_length)
+        parameters |= _choose_rules(labelled[:RULE_PROGRAMS], parameters, story_length)
+    elif programs:
+        candidates = [program.candidates(program.chances(start["network"])) for program in programs[:SPREAD_PROGRAMS]]
+        mean = expected_lengths(programs[0], parameters, story_length).mean
+        parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
+    return parameters
 
 
-def teach_non_story_cues(cases: Sequence[Case]) -> Ints | None:
-    known = [(case.phrases, case.targets[:, NON_STORY]) for case in cases if case.targets is not None]
-    known = [(phrases, targets) for phrases, targets in known if not np.isnan(targets[0])]
-    if sum(targets.any() for _, targets in known) < MIN_CUE_PROGRAMS:
-        return None
-    weights = learn_cues([phrases for phrases, _ in known], [targets for _, targets in known], epochs=2)
-    for case in cases:
-        case.add_non_story_cues(weights)
-    return weights
+def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:
+    if labelled:
+        (mean, spread), curve = granularity.labelled_lengths(labelled), granularity.length_curve(labelled)
+    else:
+        start = starter.starter()
+        estimate = granularity.infer_story_length(programs, language, start["story_length"])
+        mean, spread = granularity.refine_story_length(programs, estimate, start["network"]), USUAL_SPREAD
+        curve = np.array([[0], [round(mean, 1)]])
+    pace = float(np.median([program.pace for program in programs] or 1))
+    return {"story_seconds": round(mean * pace, 1), "story_spread": round(spread, 3), "length_curve": curve}
+
+
+def _tune(
+    labelled: list[Features], fragmented: list[Features], parameters: Parameters, story_length: float | None
+) -> Parameters:
+    """Tune the network. Where programs can be spared, calibrate on some that it was not tuned on."""
+    count = len(labelled)
+    spare = range(0, count, max(10, count // 150)) if count >= MIN_PROGRAMS_TO_SPARE else range(0)
+    numbered = [each for group in (labelled, fragmented) for each in enumerate(group)]
+    network = _fine_tune(parameters["network"], [program for index, program in numbered if index not in spare])
+    if not spare:
+        return {"network": network}
+    held_out = (program for index, program in numbered if index in spare)
+    judged = [program.judge(network, expected_lengths(program, parameters, story_length)) for program in held_out]
+    calibration = calibrate(np.concatenate(judged), 1, parameters["calibration"], CALIBRATION_INERTIA)
+    return {"network": network, "calibration": calibration}
+
+
+def _fine_tune(network: Network, programs: list[Features]) -> Network:
+    """The fewer the labels, the harder the weights are pulled back toward the starter's."""
+    examples = []
+    for program in programs:
+        assert program.targets is not None
+        # Where the labels say nothing of adverts and the like, hold on to what the starter weights say.
+        believed = sigmoid(predict(network, program.evidence.astype(np.float32)))
+        examples.append(Example(program.evidence, np.where(np.isnan(program.targets), believed, program.targets)))
+    gaps = sum(len(example.evidence) for example in examples)
+    steps = min(MAX_STEPS, MIN_STEPS + EPOCHS * gaps // BATCH_GAPS)
+    plenty = gaps / (gaps + 100_000)
+    rate = MIN_RATE + (MAX_RATE - MIN_RATE) * plenty
+    return train(network, examples, Schedule(steps, rate, 0.3, 1 - plenty, noise=0.25, drift=0.1))
+
+
+def _choose_rules(labelled: list[Features], parameters: Parameters, story_length: float | None) -> Parameters:
+    """Shows differ in whether they part the adverts of a break, and cut around stock passages."""
+
+    def merit(rules: Parameters) -> float:
+        hits, total = 0, 1
+        for program in labelled:
+            assert program.targets is not None
+            true = np.flatnonzero(program.targets[:, BOUNDARY])
+            found = decide(program, parameters | rules, story_length).boundaries
+            hits += count_hits(program.times[true].tolist(), program.times[found].tolist(), program.tolerance)
+            hits, total = hits + int(program.targets[found, BOUNDARY].sum()), total + len(true) + len(found)
+        return hits / total + RULE_MARGIN * sum(rules.values()) * min(1, 3 / len(labelled))
+
+    choices = product((True, False), repeat=2)
+    return max(({"joins_breaks": joins, "cuts_boilerplate": cuts} for joins, cuts in choices), key=merit)

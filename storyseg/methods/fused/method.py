@@ -1,4 +1,7 @@
-"""The default method: a small network weighs cohesion, chains, grammar and cue phrases at every gap."""
+"""The default method: a small network weighs cohesion, chains, grammar and phrases at every gap."""
+
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -6,171 +9,99 @@ from storyseg.analysis.document import Document
 from storyseg.chains.score import fit_chains
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Method, Parameters, Segmentation, Training
-from storyseg.methods.fused import starter
-from storyseg.methods.fused.cues import merge_folds
-from storyseg.methods.fused.decoding import (
-    USUAL_SPREAD,
-    Lengths,
-    calibrate,
-    choose_boundaries,
-    infer_spread,
-)
-from storyseg.methods.fused.granularity import (
-    MAX_CASES,
-    infer_story_length,
-    labelled_lengths,
-    length_curve,
-    refine_story_length,
-)
-from storyseg.methods.fused.learning import (
-    MIN_CUE_PROGRAMS,
-    SELF_TRAINING_ROUNDS,
-    Case,
-    make_case,
-    make_lesson,
-    teach_cues,
-    teach_non_story_cues,
-)
-from storyseg.methods.fused.network import BATCH_GAPS, Example, Network, Schedule, predict, sigmoid, train
-from storyseg.methods.fused.non_stories import find_fixtures, mostly, within_breaks
-from storyseg.methods.fused.phrases import list_phrases
-from storyseg.methods.fused.vocabulary import learn_usage
+from storyseg.methods.fused.decision import decide, expected_lengths
+from storyseg.methods.fused.decoding import PREDICTORS
+from storyseg.methods.fused.evidence import WIDTH
+from storyseg.methods.fused.features import extract_features
+from storyseg.methods.fused.learning import learn_show
+from storyseg.methods.fused.markers import find_markers
+from storyseg.methods.fused.non_stories import find_mixed_case
+from storyseg.methods.fused.vocabulary import learn_vocabulary
 from storyseg.settings import Settings
 
 UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
-FRAGMENTED_SLOTS = 500
-PHRASE_SLOTS = 400
-MIN_PROGRAMS_TO_SPARE = 50
-CALIBRATION_INERTIA = 40
-FIXTURE_CHANCE = 0.85
-EPOCHS, MAX_STEPS = 16, 6000
+LANGUAGE_CHANGE_CONFIDENCE = 0.9
 
 
 def fit(training: Training) -> Parameters:
-    labelled, settings = training.documents[: training.labelled], training.settings
-    documents = max(labelled, training.documents.within(UNLABELLED_SLOTS), key=len)
-    chains, usage = fit_chains(training.endpoints, settings.distribution), learn_usage(documents)
-    cases = [make_lesson(document, usage, chains, training.background) for document in documents]
-    # A series can lose its punctuation with a change of recogniser, so some labels are learned in that form too.
-    fragmented = (document.fragmented() for document in labelled[: len(labelled.within(FRAGMENTED_SLOTS))])
-    twins = [make_lesson(document, usage, chains, training.background) for document in fragmented]
+    """The second language of bilingual programs gets parameters of its own, under "other_languages"."""
+    documents = max(training.documents[: training.labelled], training.documents.within(UNLABELLED_SLOTS), key=len)
+    chains = fit_chains(training.endpoints, training.settings.distribution)
+    others: dict[str, list[Document]] = defaultdict(list)
 
-    start = starter.starter()
-    parameters = {
-        "chains": chains,
-        "usage": usage,
-        "network": start["network"],
-        "calibration": start["calibration"],
-        "labelled_share": len(labelled) / max(1, len(documents)),
-        "parts_non_stories": any(case.parts_non_stories() for case in cases[: len(labelled)]),
-        **_learn_lengths(cases, training),
+    def own_stretches(keep_others: bool = False) -> Iterator[Document]:
+        for part in (part for document in documents for part in document.parts()):
+            if part.language == training.language:
+                yield part
+            elif keep_others:
+                others[part.language].append(part)
+
+    vocabulary = learn_vocabulary(own_stretches(keep_others=True))
+    parameters = learn_show(own_stretches, vocabulary, chains, training.language, training)
+    parameters["other_languages"] = {
+        code: learn_show(parts.__iter__, learn_vocabulary(parts), chains, code, training)
+        for code, parts in sorted(others.items())
     }
-    for case in cases + twins:
-        case.set_story_length(_lengths(case, parameters, settings).mean)
-    if len(documents) >= MIN_CUE_PROGRAMS:
-        parameters |= _learn_cues(cases + twins, start["network"], parameters["labelled_share"])
-    if labelled:
-        parameters |= _learn_from_labels(cases[: len(labelled)], twins, parameters, settings)
-    elif cases:
-        programs = [case.candidates(case.chances(start["network"])) for case in cases[:MAX_CASES]]
-        parameters["story_spread"] = round(infer_spread(programs, _lengths(cases[0], parameters, settings).mean), 3)
-    if "cues" in parameters:
-        shown = zip(documents[: len(documents.within(PHRASE_SLOTS))], cases, strict=False)
-        parameters["cue_phrases"] = list_phrases(
-            (document, _decide(case, parameters, settings).boundaries if document.labels is None else document.labels)
-            for document, case in shown
-        )
+    parameters["language"] = training.language
     return parameters
 
 
-def _learn_lengths(cases: list[Case], training: Training) -> Parameters:
-    if training.labelled:
-        (mean, spread), curve = labelled_lengths(cases), length_curve(cases[: training.labelled])
-    else:
-        start = starter.starter()
-        estimate = infer_story_length(cases, training.language, start["story_length"])
-        mean, spread = refine_story_length(cases, estimate, start["network"]), USUAL_SPREAD
-        curve = np.array([[0], [round(mean, 1)]])
-    pace = float(np.median([case.pace for case in cases] or 1))
-    return {"story_seconds": round(mean * pace, 1), "story_spread": round(spread, 3), "length_curve": curve}
-
-
-def _lengths(case: Case, parameters: Parameters, settings: Settings) -> Lengths:
-    """The story lengths to expect in one program, at the nominal speaking rate."""
-    expected = float(np.interp(case.times[-1] / case.pace, *parameters["length_curve"]))
-    return Lengths(settings.story_length / case.pace if settings.story_length else expected, parameters["story_spread"])
-
-
-def _learn_cues(cases: list[Case], network: Network, labelled_share: float) -> Parameters:
-    for _ in range(1 if labelled_share == 1 else SELF_TRAINING_ROUNDS):
-        cues = teach_cues(cases, network, labelled_share)
-    learned = {"cues": merge_folds(cues) if labelled_share == 1 else cues}
-    if (non_story_cues := teach_non_story_cues(cases)) is not None:
-        learned["non_story_cues"] = merge_folds(non_story_cues)
-    return learned
-
-
-def _learn_from_labels(cases: list[Case], twins: list[Case], parameters: Parameters, settings: Settings) -> Parameters:
-    """Tune the network. Where programs can be spared, calibrate on some that it was not tuned on."""
-    spare = range(0, len(cases), max(10, len(cases) // 150)) if len(cases) >= MIN_PROGRAMS_TO_SPARE else range(0)
-    taught = [case for group in (cases, twins) for index, case in enumerate(group) if index not in spare]
-    held_out = [case for group in (cases, twins) for index, case in enumerate(group) if index in spare]
-    network, calibration = _fine_tune(parameters["network"], taught), parameters["calibration"]
-    if held_out:
-        judged = [case.judge(network, _lengths(case, parameters, settings)) for case in held_out]
-        calibration = calibrate(np.concatenate(judged), 1, calibration, CALIBRATION_INERTIA)
-    raw = {} if any(case.delivery.signals for case in cases) else {"raw_network": parameters["network"]}
-    return {"network": network, "calibration": calibration, **raw}
-
-
-def _fine_tune(network: Network, cases: list[Case]) -> Network:
-    """A few labels move the starter weights a little; many replace them."""
-    examples = []
-    for case in cases:
-        assert case.targets is not None
-        # Where the labels say nothing of adverts and the like, hold on to what the starter weights say.
-        believed = sigmoid(predict(network, case.evidence.astype(np.float32)))
-        examples.append(Example(case.evidence, np.where(np.isnan(case.targets), believed, case.targets)))
-    gaps = sum(len(example.evidence) for example in examples)
-    steps = min(MAX_STEPS, 20 + EPOCHS * gaps // BATCH_GAPS)
-    plenty = gaps / (gaps + 100_000)
-    return train(network, examples, Schedule(steps, 3e-4 + 2.5e-3 * plenty, 0.3, 1 - plenty, noise=0.25, drift=0.1))
-
-
 def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
-    usage = parameters["usage"]
-    if not usage["passages"]:  # the model saw none of this language, so the program is its own archive
-        usage, background = learn_usage([document]), Background()
+    """Each stretch of one language is segmented apart, and so opens a story."""
+    parts = document.parts()
+    if len(parts) == 1:
+        return _segment_stretch(document, parameters, background, settings)
+    fits, found = {parameters["language"]: parameters, **parameters["other_languages"]}, []
+    for part in parts:
+        own = fits.get(part.language) or learn_show(
+            tuple, learn_vocabulary(()), parameters["chains"], part.language, None
+        )
+        found.append(_segment_stretch(part, own, background, settings))
+    firsts = np.cumsum([0, *(part.size for part in parts[:-1])])
+    scores = np.concatenate([each.scores for each in found])
+    scores[firsts[1:]] = LANGUAGE_CHANGE_CONFIDENCE
+    return Segmentation(
+        scores,
+        np.concatenate([first + np.append(0, each.boundaries) for first, each in zip(firsts, found, strict=True)])[1:],
+        np.concatenate([np.append(LANGUAGE_CHANGE_CONFIDENCE, each.confidence) for each in found])[1:],
+        np.concatenate([np.asarray(each.non_story) for each in found]),
+    )
+
+
+def _segment_stretch(
+    document: Document, parameters: Parameters, background: Background, settings: Settings
+) -> Segmentation:
+    vocabulary = parameters["vocabulary"]
+    if not vocabulary["passages"]:  # the model saw none of this language, so the program is its own archive
+        vocabulary, background = learn_vocabulary([document]), Background()
         background.add(document)
-    case = make_case(document, usage, parameters["chains"], background)
-    case.set_story_length(_lengths(case, parameters, settings).mean)
+    program = extract_features(document, vocabulary, parameters["chains"], background)
+    program.set_story_length(expected_lengths(program, parameters, settings.story_length).mean)
+    if "markers" in parameters:
+        program.add_markers(find_markers(document), parameters["markers"])
     if "cues" in parameters:
-        case.add_cues(parameters["cues"], parameters["labelled_share"])
+        program.add_cues(parameters["cues"], parameters["labelled_share"])
     if "non_story_cues" in parameters:
-        case.add_non_story_cues(parameters["non_story_cues"])
-    return _decide(case, parameters, settings)
+        program.add_non_story_cues(parameters["non_story_cues"])
+    return decide(program, parameters, settings.story_length, find_mixed_case(document))
 
 
-def _decide(case: Case, parameters: Parameters, settings: Settings) -> Segmentation:
-    # Labelled text without pauses or speakers is edited text. Raw output holds much that only the starter has met.
-    second_opinion = parameters.get("raw_network") if case.delivery.signals else None
-    boundary_odds, non_story_odds = case.log_odds(parameters["network"], second_opinion)
-    chances = sigmoid(boundary_odds)
-    fixtures = find_fixtures(case.evidence, case.times)
-    for first, last in fixtures if not parameters["labelled_share"] else ():  # labels may cut them otherwise
-        chances[first + 1 : last] = 0
-        edges = [gap for gap in (first, last) if 0 < gap < len(chances)]
-        chances[edges] = np.maximum(chances[edges], FIXTURE_CHANCE)
-    lengths = _lengths(case, parameters, settings)
-    boundaries, confidence = choose_boundaries(case.candidates(chances), lengths, parameters["calibration"])
-    non_story = sigmoid(non_story_odds)
-    if "non_story_cues" not in parameters and mostly(non_story, case.times, boundaries[:0])[0]:
-        non_story[:] = 0  # a program is mostly news, so this is a style that the starter weights never met
-    for first, last in fixtures:
-        non_story[first:last] = 1
-    kinds = mostly(non_story, case.times, boundaries)
-    kept = ~within_breaks(kinds, case.times[[0, *boundaries, -1]]) | parameters["parts_non_stories"]
-    return Segmentation(chances, boundaries[kept[1:]], confidence[kept[1:]], kinds[kept])
+def upgrade(parameters: Parameters, language: str) -> Parameters:
+    """From format 1. Evidence that came later gets weights of zero, so the model cuts as it did."""
+    first, *layers = parameters["network"]
+    first = np.insert(first, [len(first) - 1] * (WIDTH + 1 - len(first)), 0, axis=0)
+    calibration = np.pad(parameters["calibration"], (0, PREDICTORS - len(parameters["calibration"])))
+    dropped = ("usage", "parts_non_stories", "raw_network")
+    return {name: value for name, value in parameters.items() if name not in dropped} | {
+        "network": [first, *layers],
+        "calibration": calibration,
+        "vocabulary": parameters["usage"],
+        "joins_breaks": not parameters["parts_non_stories"],
+        "cuts_boilerplate": not parameters["labelled_share"],
+        "min_confidence": 0.0,
+        "language": language,
+        "other_languages": {},
+    }
 
 
-METHOD = Method(fit, segment, uses_endpoints=True)
+METHOD = Method(fit, segment, uses_endpoints=True, upgrade=upgrade)

@@ -2,29 +2,55 @@
 
 import numpy as np
 
+from storyseg.analysis.document import Document
 from storyseg.arrays import Flags, Floats, Ints
+from storyseg.languages.text import LETTER
 from storyseg.methods.fused.evidence import COLUMNS
 
 # The fewest sentences and seconds. Less is a stock phrase, but a sign-off can be brief.
-MIN_FIXTURE, MIN_SIGN_OFF = (3, 10), (2, 5)
-MAX_FIXTURE_SECONDS = 120  # longer is a report that is shown again
+MIN_BOILERPLATE, MIN_SIGN_OFF = (3, 10), (2, 5)
+MAX_BOILERPLATE_SECONDS = 120  # longer is a report that is shown again
 MAX_BREAK_SECONDS = 360
+UPPER_CASE_SHARE = 0.6  # of the letters, in a program that is captioned in capitals
+
+type Passage = tuple[int, int]  # the gaps at its ends
 
 
-def find_fixtures(evidence: Floats, times: Floats) -> list[tuple[int, int]]:
+def find_boilerplate(evidence: Floats, times: Floats) -> list[Passage]:
     """The gaps around each passage that comes word for word on several days: an advert, a sign-on or a sign-off."""
     repeated, whole_program = evidence[:, COLUMNS["repeats"]].T
     flags = repeated > 0.5
     if whole_program[0] > 0.5 or not flags.any():  # if most repeats, it is aired again
         return []
     flags[1:-1] |= flags[:-2] & flags[2:]
-    fixtures = []
+    passages = []
     for first, last in _runs(flags):
-        sentences, seconds = MIN_SIGN_OFF if last == len(flags) else MIN_FIXTURE
-        right_length = last - first >= sentences and seconds <= times[last] - times[first] <= MAX_FIXTURE_SECONDS
+        sentences, seconds = MIN_SIGN_OFF if last == len(flags) else MIN_BOILERPLATE
+        right_length = last - first >= sentences and seconds <= times[last] - times[first] <= MAX_BOILERPLATE_SECONDS
         if right_length and repeated[first:last].mean() > 0.65:
-            fixtures.append((first, last))
-    return fixtures
+            passages.append((first, last))
+    return passages
+
+
+def find_mixed_case(document: Document) -> list[Passage]:
+    """Live captions are typed in capitals. Adverts bring their own, which mostly are not."""
+    transcript = document.transcript
+    if transcript.language.units_per_word > 1:
+        return []
+    letters = transcript.classes == LETTER
+    written = np.frombuffer(transcript.text.encode("utf-32-le", "replace"), np.uint32)
+    capitals = letters & (written != transcript.codes)
+    if np.count_nonzero(capitals) <= UPPER_CASE_SHARE * np.count_nonzero(letters):
+        return []
+    counts, capital_counts = (np.add.reduceat(each, document.offsets[:-1], dtype=int) for each in (letters, capitals))
+    flags = 2 * capital_counts < counts
+    flags[1:-1] |= flags[:-2] & flags[2:]
+    sentences, seconds = MIN_BOILERPLATE
+    return [
+        (first, last)
+        for first, last in _runs(flags)
+        if last - first >= sentences and seconds <= document.times[last] - document.times[first] <= MAX_BREAK_SECONDS
+    ]
 
 
 def mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:

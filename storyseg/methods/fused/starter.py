@@ -1,4 +1,4 @@
-"""The weights that ship with the package. They weigh structural evidence only, and hold no word or phrase."""
+"""The weights that ship with the package. They hold no text: phrases are kept as hashes."""
 
 from functools import cache
 from importlib.resources import files
@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from storyseg.fitting.model import decode_arrays
+from storyseg.fitting.encoding import decode_arrays
 
 
 @cache
 def starter() -> dict[str, Any]:
-    """Holds "network", "story_length" (the regression) and "calibration". `tools/train_starter.py` writes it."""
+    """Holds "network", "markers", "story_length" (the regression) and "calibration". See tools/train_starter.py."""
     weights: dict[str, Any] = decode_arrays(
         msgspec.json.decode(files(__package__).joinpath("starter.json").read_bytes())
     )

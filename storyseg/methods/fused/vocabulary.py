@@ -21,11 +21,11 @@ MAX_VECTOR_PASSAGES = 24_000
 MIN_REPEATS = 3
 SHINGLE_STRIDE = 4  # one shingle in this many is looked at, chosen by its hash
 
-Usage = dict[str, Any]
+Vocabulary = dict[str, Any]
 
 
-def learn_usage(documents: Iterable[Document]) -> Usage:
-    counts, carried = np.zeros((2, BUCKETS), np.int64)
+def learn_vocabulary(documents: Iterable[Document]) -> Vocabulary:
+    counts, carried = np.zeros((2, BUCKETS), np.int32)
     passages, rows = 0, []
     days: dict[str, list[Ints]] = defaultdict(list)
     fingerprints = set()
@@ -38,20 +38,22 @@ def learn_usage(documents: Iterable[Document]) -> Usage:
         sentence_passages = np.unique(grams.clock[:-1] // PASSAGE_SECONDS, return_inverse=True)[1]
         keys = (passages + sentence_passages)[owners(grams.bounds)] * BUCKETS
         pairs = _distinct(keys + (grams.words & BUCKETS - 1))
-        np.add.at(counts, pairs & BUCKETS - 1, 1)
-        np.add.at(carried, _in_both(pairs, pairs + BUCKETS) & BUCKETS - 1, 1)
+        np.add.at(counts, pairs & BUCKETS - 1, np.int32(1))
+        np.add.at(carried, _in_both(pairs, pairs + BUCKETS) & BUCKETS - 1, np.int32(1))
         if passages < MAX_VECTOR_PASSAGES:
             rows.append(pairs)
         passages += int(sentence_passages[-1]) + 1
         day = (document.program.aired_at or "")[:10] or str(number)
         days[day].append(grams.ids[SHINGLE][grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0])
 
-    share = (counts + 1) / (passages + UNSEEN_PASSAGES)
-    usage: Usage = {"passages": passages, "topicality": _topicality(counts, carried, share)}
-    usage["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
+    used, seen = np.flatnonzero(counts), passages + UNSEEN_PASSAGES
+    topicality = np.full(BUCKETS, _topicality(np.zeros(1, int), np.zeros(1, int), seen)[0])
+    topicality[used] = _topicality(counts[used], carried[used], seen)
+    vocabulary: Vocabulary = {"passages": passages, "topicality": topicality}
+    vocabulary["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
     if passages >= MIN_VECTOR_PASSAGES:
-        usage |= _word_vectors(np.concatenate(rows), counts, -np.log(share))
-    return usage
+        vocabulary |= _word_vectors(np.concatenate(rows), counts, -np.log((counts + 1) / seen))
+    return vocabulary
 
 
 def _repeated(days: list[Ints]) -> Ints:
@@ -65,8 +67,9 @@ def _repeated(days: list[Ints]) -> Ints:
     return table
 
 
-def _topicality(counts: Ints, carried: Ints, share: Floats) -> Ints:
+def _topicality(counts: Ints, carried: Ints, passages: int) -> Ints:
     """A word marks a topic as far as using it raises the chance that the next passage uses it too."""
+    share = (counts + 1) / passages
     again = (carried + 4 * (0.12 + 0.88 * share)) / (counts + 4)
     weights = 1.6 * np.log(again / (share + 0.002)) * (again / 0.2) ** 0.25
     return (np.clip(weights, 0, 7) * TOPICALITY_STEPS).astype(np.uint8)
@@ -82,7 +85,7 @@ def _distinct(values: Ints) -> Ints:
     return values[np.diff(values, prepend=-1) > 0]
 
 
-def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Usage:
+def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Vocabulary:
     """Latent semantic analysis of passages, by randomised subspace iteration."""
     from scipy.sparse import csr_array
 

@@ -12,11 +12,12 @@ from storyseg.evaluation import judge
 from storyseg.fitting.fit import describe
 from storyseg.methods.fused.delivery import Delivery
 from storyseg.methods.fused.network import NON_STORY
-from storyseg.methods.fused.non_stories import within_breaks
+from storyseg.methods.fused.non_stories import find_mixed_case, within_breaks
 from storyseg.methods.fused.starter import starter
 from storyseg.program import Utterance
 from storyseg.settings import Settings
 from tests.storyseg.support import changed, corpus, fitted, newscast, scores, spoken, starts, stories, texts_of
+from tools.simulation import enciphered
 
 ADVERT = [
     "This bulletin is brought to you by Pillowmere mattresses.",
@@ -26,9 +27,10 @@ ADVERT = [
     "Terms and conditions apply.",
 ]
 SIGN_OFF = [
-    "And that's all from us for now, but there will be a new edition later.",
-    "If you want to comment on anything you have heard, you can send us an email.",
-    "Thank you for listening, and until next time, goodbye.",
+    "That brings this edition of the Harbour Bulletin to a close, and we are back at six.",
+    "Write to the newsroom if there is something that you would like us to look into.",
+    "From all of us here, thanks for your company, and have a good night.",
+    "The Harbour Bulletin is made by the people of the Quayside studios, for listeners up and down the coast.",
 ]
 
 
@@ -134,8 +136,9 @@ def test_a_story_length_far_from_the_texts_own_is_still_heard():
     assert len(starts(program, model.with_settings(story_length=600))) <= len(starts(program, model)) / 2
 
 
-def test_ten_labelled_programs_help():
-    train, dev = corpus("xwlb-noisy/train", 10), corpus("xwlb-noisy/dev", 12)
+def test_three_labelled_programs_help_the_rest():
+    programs = corpus("shows/ntd-jinwen", 16)
+    train, dev = [*programs[:3], *(changed(each, story_starts=None) for each in programs[3:])], programs[3:]
     labelled, unlabelled = (scores(dev, fitted(train, "fused", use_labels)) for use_labels in (True, False))
     assert labelled.f1 + labelled.exact_f1 > unlabelled.f1 + unlabelled.exact_f1
 
@@ -179,7 +182,7 @@ def test_what_repeats_from_day_to_day_is_no_story():
     for day, program in enumerate(corpus("bbc/unlabelled-0", 8)):
         texts, cut = texts_of(program)[60:260], 80 + 5 * day
         cut += next(index for index, text in enumerate(texts[cut:], 1) if text.endswith("."))
-        programs.append(spoken([*texts[:cut], *ADVERT, *texts[cut:], *SIGN_OFF], f"day-{day}", None))
+        programs.append(spoken([*texts[:cut], *ADVERT, *texts[cut:-1], texts[-1] + ".", *SIGN_OFF], f"day-{day}", None))
     model = fitted(programs, "fused")
     found = [story for program in programs for story in stories(program, model)]
     for line in (ADVERT[2], SIGN_OFF[1]):
@@ -224,3 +227,42 @@ def test_a_program_aired_again_is_still_made_of_stories(airings):
     model = fitted([*repeats, *others], "fused")
     assert np.mean([story.kind == "story" for story in stories(first, model)]) >= 0.9
     assert scores([first], model).f1 > scores([first], fitted([first, *others], "fused")).f1 - 0.1
+
+
+@pytest.mark.parametrize(("bias", "kind"), [(0, "non_story"), (-100, "story")])
+def test_a_passage_that_repeats_is_filler_unless_the_network_reads_it_as_news(bias, kind):
+    """Protocol repeats from one summit to the next, word for word."""
+    days = [texts_of(newscast(f"day-{day}")) for day in range(5)]
+    days = [spoken([*texts[:21], *ADVERT, *texts[21:]], f"day-{day}") for day, texts in enumerate(days)]
+    model = fitted(days, "fused")
+    model.parameters_for(analyse(days[0], model.settings))["network"][-1][-1, NON_STORY] += bias
+    assert [story.kind for story in stories(days[0], model) if ADVERT[2] in story.text] == [kind]
+
+
+def test_mixed_case_among_capitals_is_an_advert():
+    news = [text.upper() for text in texts_of(newscast("captioned"))]
+    program = spoken([*news[:15], *ADVERT, *news[15:]])
+    (advert,) = (story for story in stories(program, alone(program)) if story.kind == "non_story")
+    assert advert.text == " ".join(ADVERT)
+    assert find_mixed_case(analyse(program, Settings())) == [(15, 20)]
+    assert find_mixed_case(analyse(newscast("mixed"), Settings())) == []
+
+
+def test_a_language_without_a_lexicon_is_cut():
+    programs = corpus("cnn/dev", 3)
+    foreign = [changed(enciphered(program), language=None) for program in programs]
+    assert scores(foreign, fitted(foreign, "fused")).f1 > 0.55
+
+
+@pytest.mark.parametrize("use_labels", [False, True])
+def test_both_languages_of_a_program_are_cut(use_labels):
+    programs = []
+    for day in range(3):
+        first, second = newscast(f"zh-{day}", language="zh"), newscast(f"en-{day}")
+        labels = [*first.story_starts, *(len(first.utterances) + start for start in second.story_starts)]
+        programs.append(spoken(texts_of(first) + texts_of(second), f"day-{day}", story_starts=labels, language="zh"))
+    for model in (fitted(programs, "fused", use_labels), fitted([first], "fused")):
+        found = starts(programs[0], model)
+        assert len(set(found) & set(labels[:5])) >= 4
+        assert len(set(found) & set(labels[5:])) >= 4
+        assert len(found) <= 12

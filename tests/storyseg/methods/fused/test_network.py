@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from storyseg.methods.fused.network import Example, Schedule, gradients, new_network, predict, train
+from storyseg.methods.fused.network import gradients, new_network, predict
+from storyseg.methods.fused.training import Example, Schedule, train
 
 
 def test_gradients_are_the_slopes_of_the_cross_entropy():

@@ -1,0 +1,141 @@
+"""Discourse markers: short phrases that several broadcasters use, weighed by logistic regression.
+
+A phrase is up to three words, or four Chinese characters, at one place in a sentence. All names count as one word, and
+so do all numbers. Only hashes are kept: a table has a row for each slot, with a weight for each of `SCORES` and then a
+check on the phrase's key.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from storyseg.analysis.document import Document
+from storyseg.arrays import Floats, Ints, compiled, running_total
+from storyseg.languages import INSIDE_WORD, NAME, NUMBER
+from storyseg.languages.text import SPACE
+from storyseg.methods.fused.network import BOUNDARY, NON_STORY, logit
+
+OPENS, CLOSES, FILLER = SCORES = range(3)  # what a phrase says of its sentence
+CHECK = len(SCORES)
+SLOTS = 1 << 16
+MAX_WORDS, MAX_UNITS = 3, 4
+OPENING_WORDS = 6
+FIRST, OPENING, LAST, ANYWHERE = range(4)  # places, kept in a key's last two bits
+SCALES = np.array([1, 0.6, 1, 0.35], np.float32)
+EPOCHS, RATE, DAMPING = 3, 0.2, 10.0
+FILLER_SHARE = 0.2
+WEIGHT_STEP = 1 / 64  # as stored
+
+
+class Markers(NamedTuple):
+    """The phrases of one program."""
+
+    keys: Ints
+    bounds: Ints  # each sentence's first key, followed by the total
+
+    def only(self, known: Ints) -> Markers:
+        """Those in `known`, which holds a key for each slot."""
+        kept = known.take(slots_of(self.keys)) == self.keys
+        return Markers(self.keys[kept], running_total(kept)[self.bounds])
+
+
+def find_markers(document: Document) -> Markers:
+    transcript = document.transcript
+    keys = np.empty(MAX_WORDS * (len(document.roles) + (OPENING_WORDS + 2) * document.size), np.int32)
+    bounds = np.zeros(document.size + 1, np.int64)
+    ends = document.offsets[1:] - 1
+    ends -= transcript.classes.take(ends) == SPACE
+    _hash_phrases(transcript.units.ids, document.roles, document.unit_bounds, transcript.codes.take(ends), keys, bounds)
+    return Markers(keys[: bounds[-1]].copy(), bounds)
+
+
+def slots_of(keys: Ints) -> Ints:
+    return keys >> 2 & SLOTS - 1
+
+
+def marker_scores(markers: Markers, table: Ints) -> Floats:
+    """The log-odds that each sentence's phrases add to each of `SCORES`."""
+    scores = np.zeros((len(markers.bounds) - 1, len(SCORES)), np.float32)
+    _score(markers.keys, markers.bounds, table, scores)
+    return scores
+
+
+def learn_markers(programs: Sequence[tuple[Markers, Floats, float]], known: Ints) -> Ints:
+    """A table, by AdaGrad, from each program's known phrases, its targets for the network, and how much it counts."""
+    weights, squares = np.zeros((2, SLOTS, len(SCORES)), np.float32)
+    generator = np.random.default_rng(0)
+    for _ in range(EPOCHS):
+        for index in generator.permutation(len(programs)):
+            markers, targets, importance = programs[index]
+            share = (targets[:, BOUNDARY].sum() + 0.5) / (len(targets) + 2)  # its own, since shows differ in pace
+            biases = logit(np.array([share, share, FILLER_SHARE]))
+            scores = np.column_stack((targets[:-1, BOUNDARY], targets[1:, BOUNDARY], targets[:-1, NON_STORY]))
+            _descend(markers.keys, markers.bounds, scores, biases, importance, weights, squares)
+    steps = np.clip(np.rint(weights / WEIGHT_STEP), -127, 127)
+    return np.column_stack((steps, (known >> 18 & 127) * steps.any(axis=1))).astype(np.int8)
+
+
+@compiled
+def _key(phrase: int, place: int) -> int:
+    return (phrase + place) * 0x2545F4914F6CDD1D >> 32 & 0x7FFFFFFC | place
+
+
+@compiled
+def _hash_phrases(units: Ints, roles: Ints, sentences: Ints, last_characters: Ints, keys: Ints, bounds: Ints) -> None:
+    phrases, lengths = np.zeros(MAX_WORDS, np.int64), np.zeros(MAX_WORDS, np.int64)  # those that end at this word
+    count = 0
+    for sentence in range(len(last_characters)):
+        unit, end, words = sentences[sentence], sentences[sentence + 1], 0
+        while unit < end:
+            first, word = unit, units[unit]
+            unit += 1
+            while unit < end and roles[unit] == INSIDE_WORD:
+                word, unit = word * 65_599 + units[unit], unit + 1
+            length = unit - first
+            if roles[first] == NAME or roles[first] == NUMBER:
+                word, length = np.int64(roles[first]), 1
+            for order in range(min(words, MAX_WORDS - 1), -1, -1):
+                phrases[order] = ((phrases[order - 1] >> 7 if order else 0) + word) * 0x1E3779B97F4A7C15
+                lengths[order] = (lengths[order - 1] if order else 0) + length
+                if lengths[order] <= MAX_UNITS:
+                    keys[count], count = _key(phrases[order], ANYWHERE), count + 1
+                    if words - order < OPENING_WORDS:
+                        keys[count], count = _key(phrases[order], FIRST if words == order else OPENING), count + 1
+                    if unit == end:
+                        keys[count], count = _key(phrases[order], LAST), count + 1
+            words += 1
+        keys[count] = _key(last_characters[sentence], LAST)
+        count = bounds[sentence + 1] = count + 1
+
+
+@compiled
+def _score(keys: Ints, bounds: Ints, table: Ints, scores: Floats) -> None:
+    for sentence in range(len(scores)):
+        opens = closes = filler = np.float32(0)
+        for key in keys[bounds[sentence] : bounds[sentence + 1]]:
+            slot = key >> 2 & SLOTS - 1
+            scale = SCALES[key & 3] * np.float32(WEIGHT_STEP * (table[slot, CHECK] == key >> 18 & 127))
+            opens += scale * table[slot, OPENS]
+            closes += scale * table[slot, CLOSES]
+            filler += scale * table[slot, FILLER]
+        scores[sentence, OPENS], scores[sentence, CLOSES], scores[sentence, FILLER] = opens, closes, filler
+
+
+@compiled
+def _descend(
+    keys: Ints, bounds: Ints, targets: Floats, biases: Floats, importance: float, weights: Floats, squares: Floats
+) -> None:
+    for sentence in range(1, len(targets)):
+        own = keys[bounds[sentence] : bounds[sentence + 1]]
+        for score in range(CHECK):
+            odds = biases[score]
+            for key in own:
+                odds += SCALES[key & 3] * weights[key >> 2 & SLOTS - 1, score]
+            error = np.float32(importance * (targets[sentence, score] - 1 / (1 + np.exp(-odds))))
+            if abs(error) > 0.005:  # and so not NaN, where the labels do not say
+                for key in own:
+                    slot = key >> 2 & SLOTS - 1
+                    squares[slot, score] += error * error
+                    step = np.float32(RATE) / np.sqrt(squares[slot, score] + np.float32(DAMPING))
+                    weights[slot, score] += step * error * SCALES[key & 3]
