@@ -34,7 +34,6 @@ class Language:
     units_per_word: int
     tolerance: float  # TDT's tolerance for text without times, in nominal seconds
     title_length: int  # characters
-    titles_are_clauses: bool
 
 
 @lru_cache(maxsize=256)

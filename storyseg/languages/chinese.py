@@ -188,5 +188,4 @@ LANGUAGE = Language(
     units_per_word=2,
     tolerance=75 / CHARACTERS_PER_SECOND,
     title_length=32,
-    titles_are_clauses=True,
 )

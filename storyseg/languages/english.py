@@ -169,5 +169,4 @@ LANGUAGE = Language(
     units_per_word=1,
     tolerance=50 / WORDS_PER_SECOND,
     title_length=80,
-    titles_are_clauses=False,
 )

@@ -20,15 +20,13 @@ _MASK = 0x7FFFFFFF
 
 def language_for(code: str) -> Language:
     if code not in UNSPACED:
-        return Language(code, _tokenise_words, _word_seconds, _stems, 1, TOLERANCE_SECONDS, 80, False)
+        return Language(code, _tokenise_words, _word_seconds, _stems, 1, TOLERANCE_SECONDS, 80)
     word, rate = UNSPACED[code]
 
     def speaking_time(units: Units) -> Floats:
         return units.lengths / rate
 
-    return Language(
-        code, _tokenise_runs, speaking_time, lambda _, units: units.ids, word, TOLERANCE_SECONDS, 20 * word, True
-    )
+    return Language(code, _tokenise_runs, speaking_time, lambda _, units: units.ids, word, TOLERANCE_SECONDS, 20 * word)
 
 
 def _word_seconds(units: Units) -> Floats:

@@ -71,7 +71,7 @@ def _predictors(candidates: Candidates, lengths: Lengths) -> Floats:
     predictors[:, 4], predictors[:, 5] = np.sqrt(candidates.likeness), np.log1p(candidates.shorter)
     # Where most of a program's chances are clear-cut, the network knows the style, and can be taken at its word.
     chances = sigmoid(candidates.own)
-    predictors[:, 6] = candidates.own * max(MIN_SHARPNESS, (chances @ chances + 1) / (chances.sum() + 2))
+    predictors[:, 6] = candidates.own * max(MIN_SHARPNESS, float((chances @ chances + 1) / (chances.sum() + 2)))
     return predictors
 
 
