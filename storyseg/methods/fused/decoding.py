@@ -60,7 +60,7 @@ def choose_boundaries(
     # A boundary raises F1 if its chance of being right is above half of F1, so estimate that first.
     likely = confidence[confidence > 0.5]
     f1 = (2 * likely.sum() + USUAL_F1 * USUAL_F1_BOUNDARIES) / (len(likely) + confidence.sum() + USUAL_F1_BOUNDARIES)
-    chosen = confidence > max(threshold, f1 / 2)
+    chosen = confidence > max(threshold, float(f1) / 2)
     return candidates.gaps[chosen], confidence[chosen]
 
 
