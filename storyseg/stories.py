@@ -15,6 +15,7 @@ from storyseg.analysis.transcript import Transcript
 from storyseg.arrays import Floats, Ints
 from storyseg.corrections import Correction, Placed, place
 from storyseg.feed.naming import name_stories
+from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
@@ -53,10 +54,18 @@ class SegmentedProgram(NamedTuple):
     model_id: str
     scores: Floats  # at each gap
     story_offsets: list[int]  # where each story's text starts in the program's
-    stories: list[Story]
+    rows: list[Story]  # their terms are filled in only for `stories`: the tables take them from `key_terms`
+    key_terms: KeyTerms
     show: str
     corrected: bool
     lost: list[str]  # a line for each start of a correction that could not be placed
+
+    @property
+    def stories(self) -> list[Story]:
+        if not any(story.terms for story in self.rows):
+            for story, terms in zip(self.rows, self.key_terms.by_story(), strict=True):
+                story.terms = terms
+        return self.rows
 
 
 class _Cuts(NamedTuple):
@@ -89,9 +98,9 @@ def segment_document(
             lost = ["the transcript is not the one that was corrected, so the model cut it", *placed.lost]
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
-    text_offsets, stories = _stories(document, cuts, language.background)
+    stories = _stories(document, cuts, language.background)
     corrected = cuts.titles is not None
-    return SegmentedProgram(document, model.model_id, found.scores, text_offsets, stories, show, corrected, lost)
+    return SegmentedProgram(document, model.model_id, found.scores, *stories, show, corrected, lost)
 
 
 def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:
@@ -108,8 +117,8 @@ def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:
     )
 
 
-def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[list[int], list[Story]]:
-    """Where each story's text starts, and the stories."""
+def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[list[int], list[Story], KeyTerms]:
+    """Where each story's text starts, the stories, and their terms."""
     transcript, program, offsets = document.transcript, document.program, cuts.offsets
     pieces = [transcript.text[start:end] for start, end in pairwise(offsets.tolist())]
     texts = [piece.strip() for piece in pieces]
@@ -141,11 +150,11 @@ def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[l
         [None, *cuts.confidence],
         cuts.kinds,
         titles,
-        key_terms,
+        ({} for _ in texts),
         texts,
         strict=True,
     )
-    return text_offsets, list(stories)
+    return text_offsets, list(stories), key_terms
 
 
 def _times(transcript: Transcript, offsets: Ints) -> tuple[list[Any], list[Any]]:

@@ -91,7 +91,7 @@ def _analyse(record: Any, settings: Settings) -> Any:
 def _segment(record: Any, model: Model) -> Any:
     result = segment_program(record, model)
     if not isinstance(result, Rejection):
-        count({"programs": 1, "stories": len(result.stories), "seconds_of_speech": round(result.document.duration)})
+        count({"programs": 1, "stories": len(result.rows), "seconds_of_speech": round(result.document.duration)})
     elif not result.reason.startswith(copies.SUPERSEDED):
         count({"rejections": 1})
     return result

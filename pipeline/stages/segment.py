@@ -105,7 +105,7 @@ def _results(
         if isinstance(result, Rejection):
             cuts.failures[program_id] = result
         else:
-            story_ids = " ".join([story.story_id for story in result.stories])
+            story_ids = " ".join([story.story_id for story in result.rows])
             cuts.made[program_id] = Cut(basis, model_id, story_ids, _measures(result), result.lost)
             yield result._replace(show=show) if show_is_found else result
 
@@ -122,7 +122,7 @@ def _serving(job: Job, order: Order) -> tuple[str, str, bool]:
 
 
 def _measures(result: SegmentedProgram) -> Measures:
-    stories = result.stories
+    stories = result.rows
     confidence = sum([story.confidence or 0 for story in stories[1:]]) / (len(stories) - 1) if stories[1:] else None
     filler = sum([len(story.text) for story in stories if story.kind != "story"]) / len(result.document.transcript.text)
     return Measures(len(stories), float(result.document.duration), confidence, filler)

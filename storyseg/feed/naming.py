@@ -7,7 +7,7 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.arrays import Ints
 from storyseg.feed.salience import ANY, ENGLISH, MANDARIN, Vocabulary, list_vocabulary, predict, shipped_weights
-from storyseg.feed.terms import choose_terms
+from storyseg.feed.terms import KeyTerms, choose_terms
 from storyseg.feed.titles import choose_titles, list_spans
 from storyseg.feed.words import Words, find_words
 from storyseg.fitting.background import Background
@@ -23,7 +23,7 @@ class StoryWords(NamedTuple):
     title_lengths: Ints
 
 
-def name_stories(document: Document, edges: Ints, background: Background) -> tuple[list[dict[str, float]], list[str]]:
+def name_stories(document: Document, edges: Ints, background: Background) -> tuple[KeyTerms, list[str]]:
     """Key terms and a title for the stories that start at the gaps in `edges`, whose last entry is the end."""
     weights, transcript = shipped_weights(), document.transcript
     words, stories, vocabulary, networks, lengths = story_words(document, edges, background, weights.usage)

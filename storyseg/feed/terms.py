@@ -1,15 +1,17 @@
 """A story's key terms: a few names and phrases for people to read, then the words by which to link it to others."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.feed.cues import SAYING
 from storyseg.feed.salience import ANY, MANDARIN, RARITY, SHOW_RARITY, SPREAD, USES, Vocabulary
-from storyseg.feed.words import JOINED, POSSESSIVE, Words
+from storyseg.feed.words import HASH_FACTOR, JOINED, POSSESSIVE, Words
 from storyseg.languages import NAME, NOUN, NUMBER, OTHER_WORD, VERB
 
+END = "\0"
 PHRASES = 5
 KEY_TERMS = 30
 MAX_PHRASE_WORDS = 4
@@ -22,16 +24,47 @@ COMMON = 3.0  # the rarity below which a word such as "people" says less to a re
 LIGHTEST = 0.1  # of a story's heaviest term
 
 
-def choose_terms(
-    text: str, words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints
-) -> list[dict[str, float]]:
+class KeyTerms(NamedTuple):
+    """Those of a program's stories, one after another, without a Python object for each."""
+
+    names: str  # each followed by `END`
+    weights: Floats
+    counts: Ints  # for each story
+
+    def by_story(self) -> list[dict[str, float]]:
+        pairs = zip(self.names.split(END), self.weights.tolist(), strict=False)
+        return [dict(islice(pairs, count)) for count in self.counts.tolist()]
+
+
+def choose_terms(text: str, words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints) -> KeyTerms:
     """Heaviest first. The weights of a story's terms have length 1."""
     room, counts = len(networks) * KEY_TERMS, np.zeros(len(networks), np.int64)
     spans, weights = np.empty((2, room), np.int64), np.empty(room)
     size = _choose(words, vocabulary, salience, networks, spans, weights, counts)
-    names = map(text.__getitem__, map(slice, *spans[:, :size].tolist(), strict=True))
-    pairs = zip(names, weights[:size].tolist(), strict=True)
-    return [dict(islice(pairs, count)) for count in counts.tolist()]
+    names = np.empty(int(spans[1, :size].sum() - spans[0, :size].sum()) + size, np.uint32)
+    length = _spell(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), spans, weights, counts, names)
+    return KeyTerms(str(names[:length].data, "utf-32-le"), weights[: counts.sum()], counts)
+
+
+@compiled
+def _spell(characters: Ints, spans: Ints, weights: Floats, counts: Ints, names: Ints) -> int:
+    """Copies the terms' text, and returns its length. A spelling that a story has already is dropped."""
+    spellings, term, kept, length = np.empty(KEY_TERMS, np.int64), 0, 0, 0
+    for story in range(len(counts)):
+        count = 0
+        for _ in range(counts[story]):
+            start, spelling = length, 0
+            for at in range(spans[0, term], spans[1, term]):
+                names[length] = characters[at] or ord(" ")
+                spelling, length = (spelling + names[length]) * HASH_FACTOR, length + 1
+            if spelling in spellings[:count]:
+                length = start
+            else:
+                names[length], spellings[count], weights[kept] = 0, spelling, weights[term]
+                length, count, kept = length + 1, count + 1, kept + 1
+            term += 1
+        counts[story] = count
+    return length
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The output tables: their schemas, and their rows as Arrow arrays."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -11,6 +11,7 @@ import pyarrow as pa
 from storyseg.program import Program, Rejection, Utterance
 
 if TYPE_CHECKING:
+    from storyseg.feed.terms import KeyTerms
     from storyseg.stories import SegmentedProgram
 
 _TEXT, _INDEX, _SECONDS = pa.string(), pa.int32(), pa.float64()
@@ -54,15 +55,11 @@ _REPEATING = {"program_id", "kind", "show", "run_id", "change", *_ABOUT_PROGRAM}
 def result_tables(results: Sequence[SegmentedProgram]) -> dict[str, pa.Table]:
     """The rows of `boundaries`, `stories` and `programs`, in the order of the results."""
     programs = _program_columns(results)
-    stories = [story for result in results for story in result.stories]
+    stories = [story for result in results for story in result.rows]
     owners = pa.array(np.repeat(np.arange(len(results)), programs["stories"]))
-    weights = [story.terms for story in stories]
-    names = pa.array(list(chain.from_iterable(weights)), _TEXT)
-    values = np.fromiter(chain.from_iterable(map(dict.values, weights)), np.float64, len(names))
-    terms = pa.StructArray.from_arrays([names, values], fields=list(_TERM))
     story_columns = _attributes(stories, set(SCHEMAS["stories"].names) - {"terms", *_ABOUT_PROGRAM})
     story_columns |= {name: pa.array(programs[name], _TEXT).take(owners) for name in _ABOUT_PROGRAM}
-    story_columns["terms"] = pa.ListArray.from_arrays(_bounds(weights), terms)
+    story_columns["terms"] = _terms_array([result.key_terms for result in results])
     opening = [story for story in stories if story.story_index]
     boundaries = _attributes(opening, ("program_id", "utterance_index", "char_offset", "confidence"))
     boundaries["time_s"] = [story.start_s for story in opening]
@@ -143,9 +140,20 @@ def _program_columns(results: Sequence[SegmentedProgram]) -> dict[str, Any]:
         "language": [document.language for document in documents],
         **_attributes(results, ("model_id", "show")),
         "duration_s": [document.duration for document in documents],
-        "stories": np.array([len(result.stories) for result in results], np.int32),
-        "confidence": [_mean([story.confidence or 0 for story in result.stories[1:]]) for result in results],
+        "stories": np.array([len(result.rows) for result in results], np.int32),
+        "confidence": [_mean([story.confidence or 0 for story in result.rows[1:]]) for result in results],
     }
+
+
+def _terms_array(programs: Sequence[KeyTerms]) -> pa.Array:
+    import pyarrow.compute as pc
+
+    weights = np.concatenate([np.empty(0), *(each.weights for each in programs)])
+    names = pc.split_pattern(pa.array(["".join([each.names for each in programs])], _TEXT), "\0").flatten()
+    bounds = np.concatenate([[0], *(each.counts for each in programs)]).cumsum(dtype=np.int32)
+    return pa.ListArray.from_arrays(
+        bounds, pa.StructArray.from_arrays([names[: len(weights)], weights], fields=list(_TERM))
+    )
 
 
 def _descriptions(programs: Sequence[Program]) -> dict[str, Any]:

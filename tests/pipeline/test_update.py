@@ -34,10 +34,14 @@ def test_rows_are_those_of_the_library(night, archive, out, chains_model):
     night()
     model = Model.from_bytes(chains_model.read_bytes())
     expected = [segment_document(analyse(program, model.settings), model) for program in read_paths([archive])]
-    stories = [(story.story_id, story.text) for result in expected for story in result.stories]
-    assert [(row["story_id"], row["text"]) for row in rows(out, "stories")] == stories
+    stories = [
+        (story.story_id, story.text, list(story.terms.items())) for result in expected for story in result.stories
+    ]
+    assert [
+        (row["story_id"], row["text"], [tuple(term.values()) for term in row["terms"]]) for row in rows(out, "stories")
+    ] == stories
     assert len(rows(out, "boundaries")) == len(stories) - 3 > 3
-    assert last_changes(out) == {story_id: "added" for story_id, _ in stories}
+    assert last_changes(out) == {story_id: "added" for story_id, *_ in stories}
     hours = sum(result.document.duration for result in expected) / 3600
     assert summary(out, "programs", "stories", "hours") == (3, len(stories), pytest.approx(hours, abs=0.001))
     assert Results(out).model().model_id == model.model_id

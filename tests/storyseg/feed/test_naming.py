@@ -31,12 +31,17 @@ CONFERENCE = [
 TYPHOON = ["台风今天凌晨在青岚登陆，沿海渡轮全部停航。", "台风带来暴雨，气象台发布了红色预警。"]
 
 
+def terms_and_titles(document, edges, background):
+    terms, titles = name_stories(document, edges, background)
+    return terms.by_story(), titles
+
+
 def named(*stories, language=None):
     """Each story's terms and title, with nothing known of the show."""
     program = Program("p", [Utterance(text) for story in stories for text in story], language)
     document = analyse(program, Settings())
     starts = document.transcript.utterance_offsets[np.cumsum([0, *map(len, stories)])]
-    return list(zip(*name_stories(document, document.offsets.searchsorted(starts), Background()), strict=True))
+    return list(zip(*terms_and_titles(document, document.offsets.searchsorted(starts), Background()), strict=True))
 
 
 @pytest.mark.parametrize("case", [str, str.upper, str.lower])
@@ -122,7 +127,7 @@ def test_any_text_gets_a_title_and_terms_of_its_own(texts, data):
     edges = np.array(sorted({0, document.size, *data.draw(st.sets(st.integers(0, document.size)))}))
     offsets = document.offsets[edges]
     for terms, title, start, end in zip(
-        *name_stories(document, edges, Background()), offsets, offsets[1:], strict=False
+        *terms_and_titles(document, edges, Background()), offsets, offsets[1:], strict=False
     ):
         text = document.transcript.text[start:end]
         assert title and title in text
