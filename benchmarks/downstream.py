@@ -40,19 +40,20 @@ def sample(path: Path, count: int) -> list[dict]:
 
 def enlarge(folder: Path, parts: int) -> None:
     results = Results(folder)
+    manifest = Results(folder).manifest
     for name in PROGRAM_TABLES:
         table = results.dataset(name).to_table()
         group = max(group.num_rows for file in results.dataset(name).get_fragments() for group in file.row_groups)
-        for file in results.manifest.tables[name]:
+        for file in manifest.tables[name]:
             (folder / file).unlink()
-        results.manifest.tables[name] = [table_file(name, part) for part in range(parts)]
-        for part, file in enumerate(results.manifest.tables[name]):
+        manifest.tables[name] = [table_file(name, part) for part in range(parts)]
+        for part, file in enumerate(manifest.tables[name]):
             columns = {"program_id": pc.binary_join_element_wise(table["program_id"], str(part), "-")}
             if name == "programs":  # so that the least confident programs lie in many files
                 columns["confidence"] = pc.random(len(table), initializer=part)
             copy = pa.table({column: columns.get(column, table[column]) for column in table.column_names})
             pq.write_table(copy, folder / file, row_group_size=group, use_dictionary=False)
-    (folder / MANIFEST).write_bytes(msgspec.json.encode(results.manifest))
+    (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 
 def measure(name: str, *command: object) -> None:

@@ -63,7 +63,7 @@ def test_a_new_program_joins_the_stored_rows(command, folder, tmp_path):
     before = [{"corrected": False} | row for row in rows(folder, "stories")]
     assert command("segment", write_shard(tmp_path / "a.jsonl", [newscast("new")]), "--output", folder).status == 0
     assert [row for row in rows(folder, "stories") if row["program_id"] != "new"] == before
-    assert summary(folder, "programs", "absent", "fitted") == (1, 4, False)
+    assert summary(folder, "programs", "absent", "fitted") == (1, 4, True)  # it is of another show
 
 
 def test_report_export_and_evaluate_read_it(command, folder, tmp_path):

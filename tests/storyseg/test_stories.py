@@ -190,5 +190,5 @@ def test_empty_tables_keep_their_schemas():
     for name, table in (result_tables([]) | {"rejected": rejected_table([])}).items():
         assert (table.num_rows, table.schema) == (0, SCHEMAS[name])
     assert rejected_table([Rejection("a.srt", 3, None, "why")]).to_pylist() == [
-        {"source": "a.srt", "line": 3, "program_id": None, "reason": "why"}
+        {"source": "a.srt", "line": 3, "program_id": None, "reason": "why", "run_id": None}
     ]

@@ -201,7 +201,7 @@ def test_any_beam_runner_can_be_named(command, archive, out, tmp_path, monkeypat
 
 def test_the_first_run_says_once_that_it_compiles(archive, tmp_path):
     large_shard(archive / "a.jsonl")
-    options = ("segment", archive, "--method", "pause", "--workers", 2, "--output")
+    options = ("fit", archive, "--method", "pause", "--workers", 2, "--output")
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     outcomes = [finish(start(*options, tmp_path / name, env=environment)) for name in ("first", "second")]
     assert [(outcome.status, outcome.err.count("compiling")) for outcome in outcomes] == [(0, 1), (0, 0)]

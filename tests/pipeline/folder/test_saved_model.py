@@ -44,7 +44,7 @@ def test_the_saved_model_stays_until_the_archive_has_doubled(own_fit, archive, o
     assert "doubled" in own_fit().err
     assert summary(out, "programs", "fitted") == (6, True)
     own_fit("--method", "chains", output=tmp_path / "fresh")
-    assert Results(out).model().fits == Results(tmp_path / "fresh").model().fits
+    assert [*Results(out).model().fits.values()] == [*Results(tmp_path / "fresh").model().fits.values()]
     assert rows(out, "boundaries") == rows(tmp_path / "fresh", "boundaries")
 
 

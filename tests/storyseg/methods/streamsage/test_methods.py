@@ -50,7 +50,8 @@ def test_labels_order_and_sharding_change_nothing():
     halves[0].merge(halves[1])
     model = fitted(programs, "streamsage")
     assert fit_model(halves[0]).model_id == model.model_id
-    assert describe(fitted(programs, "streamsage", True)).splitlines()[1:] == describe(model).splitlines()[1:]
+    with_labels = describe(fitted(programs, "streamsage", True))
+    assert with_labels.splitlines()[3:] == describe(model).splitlines()[3:] != []  # after the counts of labels
 
 
 def test_partial_links_add_up_to_a_full_one():
