@@ -28,8 +28,16 @@ from tools.archives import Archive, simulate
 
 SHIPPED = Path(__file__).resolve().parents[1] / "storyseg" / "methods" / "fused" / "starter.json"
 STYLE_WEIGHTS = {
-    "whole": 0.45, "real": 0.22, "packaged": 0.13, "cipher": 0.08, "long": 0.22, "loose": 0.11,
-    "briefs": 0.11, "short": 0.07, "excerpts": 0.03, "single": 0.06,
+    "whole": 0.45,
+    "real": 0.22,
+    "packaged": 0.13,
+    "cipher": 0.08,
+    "long": 0.22,
+    "loose": 0.11,
+    "briefs": 0.11,
+    "short": 0.07,
+    "excerpts": 0.03,
+    "single": 0.06,
 }
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
 RIDGE = 0.1
