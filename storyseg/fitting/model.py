@@ -8,8 +8,6 @@ import msgspec
 
 from storyseg.errors import ModelError, UsageError
 from storyseg.fitting.encoding import canonical, check_digest, digest, reporting_damage
-from storyseg.fitting.encoding import decode_arrays as decode_arrays
-from storyseg.fitting.encoding import encode_array as encode_array
 from storyseg.fitting.profiles import profile_of
 from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.program import Program

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import storyseg
-from storyseg import results
 from storyseg.fitting import model
+from storyseg.output import layout
 from tests.support import EXAMPLE, last_changes, manifest, newscast, rows, summary, write_shard
 
 STORED = sorted(Path(__file__).parent.glob("format-*"))
@@ -39,7 +39,7 @@ def story_ids(folder):
 def test_the_current_formats_are_stored():
     (packed,) = STORED[-1].glob("models/*.xz")
     assert json.loads(lzma.decompress(packed.read_bytes()))["format_version"] == model.FORMAT_VERSION
-    assert manifest(STORED[-1])["format_version"] == results.FORMAT_VERSION
+    assert manifest(STORED[-1])["format_version"] == layout.FORMAT_VERSION
 
 
 def test_the_stored_model_gives_the_stored_boundaries(folder):
