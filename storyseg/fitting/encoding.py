@@ -3,7 +3,8 @@
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +12,19 @@ import msgspec
 import numpy as np
 
 from storyseg.errors import ModelError, UsageError
+
+# Format 1 used zlib, which is several times slower on tables that are mostly zeros.
+_DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {"zstd_base64": zstd.decompress, "zlib_base64": zlib.decompress}
+_DAMAGE = (
+    msgspec.MsgspecError,
+    UsageError,
+    KeyError,
+    TypeError,
+    ValueError,
+    RecursionError,
+    zlib.error,
+    zstd.ZstdError,
+)
 
 
 def canonical(content: Any) -> bytes:
@@ -26,7 +40,7 @@ def digest(data: bytes) -> str:
 def reporting_damage() -> Iterator[None]:
     try:
         yield
-    except (msgspec.MsgspecError, UsageError, KeyError, TypeError, ValueError, RecursionError, zlib.error) as error:
+    except _DAMAGE as error:
         raise ModelError(f"the model is damaged, or not a storyseg model: {error}") from None
 
 
@@ -39,8 +53,8 @@ def encode_array(array: Any) -> Any:
     if isinstance(array, np.generic):
         return array.item()
     stored = array.astype(array.dtype.newbyteorder("<"), copy=False)
-    data = base64.b64encode(zlib.compress(stored.tobytes(), 1)).decode()
-    return {"dtype": stored.dtype.str, "shape": list(stored.shape), "zlib_base64": data}
+    data = base64.b64encode(zstd.compress(stored.tobytes(), 1)).decode()
+    return {"dtype": stored.dtype.str, "shape": list(stored.shape), "zstd_base64": data}
 
 
 def decode_arrays(value: Any) -> Any:
@@ -48,7 +62,7 @@ def decode_arrays(value: Any) -> Any:
         return [decode_arrays(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if "zlib_base64" in value:
-        data = bytearray(zlib.decompress(base64.b64decode(value["zlib_base64"])))
+    for key in value.keys() & _DECOMPRESSORS:
+        data = bytearray(_DECOMPRESSORS[key](base64.b64decode(value[key])))
         return np.frombuffer(data, value["dtype"]).reshape(value["shape"])
     return {key: decode_arrays(item) for key, item in value.items()}

@@ -57,7 +57,7 @@ class ShowFit:
                 for code, each in content["languages"].items()
             }
             fit = cls(content["programs"], content["labelled"], languages)
-        # Keep the stored form, and so the id, even where another zlib would compress the arrays differently.
+        # Keep the stored form, and so the id, even where another zstd would compress the arrays differently.
         vars(fit)["_stored"] = data
         return fit
 

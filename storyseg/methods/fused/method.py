@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.chains.score import fit_chains
+from storyseg.chains.score import BUILT_IN, fit_chains
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.methods.fused.decision import decide, expected_lengths
@@ -26,7 +26,9 @@ LANGUAGE_CHANGE_CONFIDENCE = 0.9
 def fit(training: Training) -> Parameters:
     """The second language of bilingual programs gets parameters of its own, under "other_languages"."""
     documents = max(training.documents[: training.labelled], training.documents.within(UNLABELLED_SLOTS), key=len)
-    chains = fit_chains(training.endpoints, training.settings.distribution)
+    # On the guessed boundaries of one program, fitting the distributions takes half of the time and gains nothing.
+    alone = len(documents) == 1 and not training.labelled and training.settings.distribution == BUILT_IN["distribution"]
+    chains = BUILT_IN if alone else fit_chains(training.endpoints, training.settings.distribution)
     others: dict[str, list[Document]] = defaultdict(list)
 
     def own_stretches(keep_others: bool = False) -> Iterator[Document]:
