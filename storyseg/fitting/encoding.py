@@ -15,7 +15,7 @@ from storyseg.errors import ModelError, UsageError
 
 # Format 1 used zlib, which is several times slower on tables that are mostly zeros.
 _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {"zstd_base64": zstd.decompress, "zlib_base64": zlib.decompress}
-_DAMAGE = (msgspec.MsgspecError, UsageError, LookupError, TypeError, ValueError, RecursionError)
+_DAMAGE = (
     msgspec.MsgspecError,
     UsageError,
     KeyError,
@@ -40,7 +40,7 @@ def digest(data: bytes) -> str:
 def reporting_damage() -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, zlib.error, zstd.ZstdError) as error:
+    except _DAMAGE as error:
         raise ModelError(f"the model is damaged, or not a storyseg model: {error}") from None
 
 
