@@ -2,10 +2,10 @@
 
 import argparse
 
-from storyseg.buckets import GcsOptions, S3Options
 from storyseg.readers import ReadOptions
 from storyseg.settings import DISTRIBUTIONS, METHODS, TOKENIZERS, Settings
 from storyseg.storage import Storage
+from storyseg.storage.buckets import GcsOptions, S3Options
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:

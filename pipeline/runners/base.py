@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from pipeline.job import Job
 from pipeline.progress import say, showing
 from pipeline.runners import shipping
-from storyseg.buckets import EXTRAS, scheme_of
 from storyseg.errors import StorysegError, UsageError
 from storyseg.storage import is_url
+from storyseg.storage.buckets import EXTRAS, scheme_of
 
 if TYPE_CHECKING:
     from apache_beam import Pipeline

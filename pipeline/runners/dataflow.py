@@ -13,10 +13,10 @@ import msgspec
 from pipeline.job import Job
 from pipeline.progress import say
 from pipeline.runners.base import Runner
-from storyseg.buckets import GcsOptions, google_credentials
 from storyseg.errors import StorysegError, UsageError
 from storyseg.output.layout import PRIVATE
 from storyseg.storage import Storage, is_url
+from storyseg.storage.buckets import GcsOptions, google_credentials
 
 _RECORD = f"{PRIVATE}/dataflow-job.json"
 _GCS_LOCATION = re.compile(r"gs://[a-z0-9][a-z0-9._-]{1,220}[a-z0-9](/[^\r\n]*)?")

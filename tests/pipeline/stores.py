@@ -10,8 +10,8 @@ import uuid
 import boto3
 import pytest
 
-from storyseg.buckets import S3Options
 from storyseg.storage import Storage
+from storyseg.storage.buckets import S3Options
 from tests.pipeline.cloud_storage import CloudStorage
 from tests.support import BIN, free_port, wait_for
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storyseg.anchoring import _edit_distances
 from storyseg.corrections import Correction, place, words_around
+from storyseg.corrections.anchoring import _edit_distances
 from storyseg.program import Program, Utterance
 from storyseg.readers import ReadOptions, read_paths
 from storyseg.readers.labels import read_labels

@@ -2,7 +2,7 @@ import pytest
 
 from pipeline.cli.arguments import storage_of
 from pipeline.cli.main import _parse
-from storyseg.buckets import S3Options
+from storyseg.storage.buckets import S3Options
 
 
 @pytest.mark.parametrize(

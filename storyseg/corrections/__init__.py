@@ -46,7 +46,7 @@ def place(correction: Correction, program: Program) -> Placed:
     starts = correction.starts
     places: list[tuple[int, int] | None] = [(start.utterance_index, start.char_offset) for start in starts]
     if not _still_in_place(starts, program):
-        from storyseg.anchoring import find_again
+        from storyseg.corrections.anchoring import find_again
 
         places = find_again(starts, program)
     found = {at: start for at, start in zip(places, starts, strict=True) if at is not None}

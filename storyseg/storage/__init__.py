@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import msgspec
 
-from storyseg import buckets
+from storyseg.storage import buckets
 
 if TYPE_CHECKING:
     import pyarrow.fs
