@@ -46,7 +46,7 @@ def learn_show(
     training: Training | None,
 ) -> Parameters:
     """`documents` gives the same ones on each call, those with labels first."""
-    start = starter.starter()
+    start = starter.starter_for(language)
     background, story_length = (
         (training.background, training.settings.story_length) if training else (Background(), None)
     )
@@ -78,7 +78,7 @@ def _count_within(programs: list[Features], gaps: int) -> int:
 def adapt(
     programs: list[Features], fragmented: list[Features], language: str, story_length: float | None
 ) -> Parameters:
-    start, labelled = starter.starter(), [program for program in programs if program.targets is not None]
+    start, labelled = starter.starter_for(language), [program for program in programs if program.targets is not None]
     share = len(labelled) / max(1, len(programs))
     parameters = {
         **{name: start[name] for name in ("network", "markers", "calibration")},
@@ -109,7 +109,7 @@ def _learn_lengths(programs: list[Features], labelled: list[Features], language:
     if labelled:
         (mean, spread), curve = granularity.labelled_lengths(labelled), granularity.length_curve(labelled)
     else:
-        start = starter.starter()
+        start = starter.starter_for(language)
         estimate = granularity.infer_story_length(programs, language, start["story_length"])
         mean, spread = granularity.refine_story_length(programs, estimate, start["network"]), USUAL_SPREAD
         curve = np.array([[0], [round(mean, 1)]])
