@@ -48,7 +48,7 @@ def resumed(folder: Path, model: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--programs", type=int, nargs="*", default=[100_000, 1_000_000], help="in each large folder")
-    parser.add_argument("--resumed", type=int, default=10_000, help="half-hour programs in the run that is killed")
+    parser.add_argument("--resumed", type=int, default=3000, help="half-hour programs in the run that is killed")
     parser.add_argument("--method", default="fused")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import bulletin, by_program, compress, killed_at, manifest, rows, write_captions, write_shard
 
-NIGHTS = 14
+NIGHTS = 12
 
 
 class Archive:

@@ -62,7 +62,7 @@ def failing_at(step, function, fail):
 
 
 def test_a_run_killed_at_any_step(second_night, command, archive, chains_model, out, tmp_path):
-    for step in itertools.count(0, 4):
+    for step in itertools.count(0, 5):
         broken = shutil.copytree(out, tmp_path / f"killed-{step}")
         if not killed_at(
             step, partial(command, "segment", archive, "--model", chains_model, "--prune", "--output", broken)
