@@ -50,10 +50,12 @@ def test_a_silence_is_no_story_and_a_time_plays_the_recording(night, report, pag
     page.visit(report()["a #1"])
     assert page.texts(".gap") == page.texts(".silence") == ["2:00 without captions"]
     assert page.count("#timeline .curve") == 2
+    # The seek is noted as it is asked for, since without a sound device Firefox soon gives up and rewinds.
+    page.run("Object.defineProperty(byId('player'), 'currentTime', {set(to) { this.sought = [to, this.duration] }})")
     page.click(".time", 1)
-    page.wait("byId('player').currentTime && !byId('player').seeking")
+    page.wait("byId('player').sought")
     minutes, seconds = map(int, page.texts(".time")[1].partition("–")[0].split(":"))
-    assert 0 <= page.run("return byId('player').currentTime") - (60 * minutes + seconds) < 20
+    assert page.run("return byId('player').sought") == pytest.approx([60 * minutes + seconds, 400], abs=1)
 
 
 def test_sorting_and_filtering_survive_going_back(page, example):
