@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 
 from storyseg.methods.fused import markers
@@ -24,7 +26,10 @@ def test_no_chinese_phrase_is_longer_than_four_characters():
 
 def test_a_learned_opener_scores_where_it_opens_and_not_elsewhere():
     texts = ["Turning now to the harbour.", "The ships are late.", "They say the tide is turning now."] * 40
-    found = markers.find_markers(analysed([f"{text[:-1]} {index}." for index, text in enumerate(texts)]))
+    endings = map("".join, itertools.product("bdfgkl", "aeiou", "mnprs"))  # so that the text is no recogniser's loop
+    document = analysed([f"{text[:-1]} {ending}." for text, ending in zip(texts, endings, strict=False)], "en")
+    assert document.size == len(texts)  # or there would be more targets than sentences
+    found = markers.find_markers(document)
     targets = np.zeros((len(texts), 2), np.float32)
     targets[::3, 0], targets[:, 1] = 1, np.nan
     known = np.full(markers.SLOTS, -1, np.int32)
