@@ -27,6 +27,7 @@ class DaskRunner(Runner):
             with distributed.Client(**address) as client:
                 workers = len(client.nthreads())
                 _find_our_packages(client)
+                keep_queue_moving(client)
         except (OSError, ValueError) as error:
             raise StorysegError(f"cannot reach the Dask scheduler: {error}") from None
         if not workers:
@@ -65,3 +66,14 @@ def _find_our_packages(client: Any) -> None:
         client.register_plugin(Finder(), name="storyseg")
     except ImportError as error:
         raise StorysegError(f"the Dask scheduler and workers need storyseg {version} installed: {error}") from None
+
+
+def keep_queue_moving(client: Any) -> None:
+    """Dask 2027.1 does not offer its queued tasks again when a worker dies, so the job could wait for ever."""
+    from distributed import SchedulerPlugin
+
+    class Requeue(SchedulerPlugin):
+        def remove_worker(self, scheduler: Any, worker: str, *, stimulus_id: str, **_: Any) -> None:
+            scheduler.stimulus_queue_slots_maybe_opened(stimulus_id=stimulus_id)
+
+    client.register_plugin(Requeue(), name="storyseg-requeue")
