@@ -9,7 +9,7 @@ from storyseg.readers import limits, marks, speakers
 from storyseg.readers.source_file import LineError
 from storyseg.readers.timeline import find_restarts, in_time_order, is_in_order
 from storyseg.readers.times import speaking_time
-from storyseg.readers.words import join
+from storyseg.readers.words import join, one_line
 
 _LONGEST_SHOWING = 10.0
 _CONTIGUOUS = 0.5  # seconds between captions within which the screen was not cleared
@@ -42,7 +42,7 @@ def to_utterances(captions: list[Caption]) -> list[Utterance]:
             caption.end = min(following.start, caption.start + _LONGEST_SHOWING)
         elif caption.start < following.start < caption.end <= (following.end or 0):
             caption.end = following.start
-    return [Utterance(join([c.text]) if "\n" in c.text else c.text, c.start, c.end, c.speaker) for c in captions]
+    return [Utterance(one_line(c.text), c.start, c.end, c.speaker) for c in captions]
 
 
 def _extend(caption: Caption, later: Caption) -> None:
@@ -118,10 +118,10 @@ def _drop_grown(captions: list[Caption]) -> list[Caption]:
     if sum(grows) < 3:
         return captions
     kept = [captions[0]]
-    shown = captions[0].text
+    shown, new = captions[0].text, one_line(captions[0].text)
     for caption, growing in zip(captions[1:], _where_usual(grows, 4), strict=True):
         before, shown = shown, caption.text
-        old, new, last = join([before]), join([shown]), kept[-1]
+        old, new, last = new, one_line(shown), kept[-1]
         if not growing or not old or (old == new and _gap(last, caption) > _CONTIGUOUS):
             kept.append(caption)
             continue
@@ -132,9 +132,9 @@ def _drop_grown(captions: list[Caption]) -> list[Caption]:
         )
         taken_back = old[same:]  # a recogniser or a stenographer may correct the last words
         if not taken_back or (
-            same > 2 * len(taken_back) and len(taken_back) < 12 and join([last.text]).endswith(taken_back)
+            same > 2 * len(taken_back) and len(taken_back) < 12 and one_line(last.text).endswith(taken_back)
         ):
-            last.text = join([last.text]).removesuffix(taken_back) + new[same:]
+            last.text = one_line(last.text).removesuffix(taken_back) + new[same:]
             _extend(last, caption)
             continue
         caption.text = new[_scrolled(before, new) :]

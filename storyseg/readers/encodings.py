@@ -1,6 +1,7 @@
 """Which encoding a file's bytes are in."""
 
 import codecs
+from contextlib import suppress
 
 REPLACEMENT = "\ufffd"
 
@@ -11,6 +12,15 @@ _CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030",
 def is_wide(data: bytes) -> bool:
     """Whether this may be UTF-16 or UTF-32, which cannot be cut at ASCII bytes."""
     return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.count(0, 0, 1000) > len(data[:1000]) / 10
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with U+FFFD for undecodable bytes, and its encoding, which is detected unless it is named."""
+    if not encoding and not is_wide(data):
+        with suppress(UnicodeDecodeError):
+            return data.decode(), "utf-8"
+    encoding = encoding or detect_encoding(data)
+    return data.decode(encoding, "replace"), encoding
 
 
 def detect_encoding(data: bytes) -> str:

@@ -9,15 +9,16 @@ from itertools import count
 import msgspec
 
 from storyseg.errors import UnusableInputError
-from storyseg.program import Program, Rejection
+from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import json_text, limits
 from storyseg.readers.encodings import REPLACEMENT, detect_encoding, is_wide, wrong_encoding
-from storyseg.readers.record import Record, record_from, to_program
+from storyseg.readers.record import LooseUtterance, Record, record_from, to_program
 from storyseg.readers.source_file import CUT_OFF, UNZIP_ERRORS, ZEROED, LineError, SourceFile, is_binary, unzip_fault
 
 _PROGRAM_ID = re.compile(rb'"program_id"\s*:\s*("(?:[^"\\]|\\.)*+"|\d+(?=\s*[,}]))')
 _TIME_FIELD = re.compile(rb'"(?:start|begin|offset|timestamp|from|ts|audio_filepath)\w*"\s*:', re.IGNORECASE)
-_decode_record = msgspec.json.Decoder(Record).decode
+_decode_exact = msgspec.json.Decoder(Record[Utterance]).decode
+_decode_loose = msgspec.json.Decoder(Record[LooseUtterance]).decode
 
 
 def recognises(file: SourceFile) -> bool:
@@ -118,6 +119,13 @@ def _read_line(line: bytes, number: int, file: SourceFile, encoding: str) -> Pro
     except (UnusableInputError, ValueError) as error:
         reason = str(error).replace(CUT_OFF, "the line ends") if line.endswith(b"\n") else str(error)
     return Rejection(file.source, number, _stated_id(line), reason)
+
+
+def _decode_record(line: bytes) -> Record[Utterance] | Record[LooseUtterance]:
+    try:
+        return _decode_exact(line)
+    except msgspec.ValidationError:
+        return _decode_loose(line)
 
 
 def _stated_id(line: bytes) -> str | None:

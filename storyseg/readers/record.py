@@ -13,16 +13,18 @@ from storyseg.readers.times import parse_seconds, to_seconds
 _Name = str | int | float | None
 
 
-class _Utterance(msgspec.Struct, gc=False):
+class LooseUtterance(msgspec.Struct, gc=False):
     text: str | None
     start: float | str | None = None
     end: float | str | None = None
     speaker: _Name = None
 
 
-class Record(msgspec.Struct):
+class Record[U: Utterance | LooseUtterance](msgspec.Struct):
+    """Most are written with the types of `Utterance` itself, and are then decoded straight into it."""
+
     program_id: str | int
-    utterances: list[_Utterance]
+    utterances: list[U]
     language: str | None = None
     series: _Name = None
     aired_at: str | int | None = None
@@ -32,10 +34,10 @@ class Record(msgspec.Struct):
     non_story_starts: Any = None
 
 
-def record_from(value: object) -> Record:
+def record_from(value: object) -> Record[LooseUtterance]:
     """The record in already parsed data."""
     try:
-        record = msgspec.convert(value, Record)
+        record = msgspec.convert(value, Record[LooseUtterance])
         fields.check_nesting(record.metadata)
         msgspec.json.encode(record)  # finds lone surrogates, which Parquet cannot hold
     except msgspec.ValidationError as error:
@@ -45,18 +47,9 @@ def record_from(value: object) -> Record:
     return record
 
 
-def to_program(record: Record, options: ReadOptions, line: int | None) -> Program:
+def to_program(record: Record[Utterance] | Record[LooseUtterance], options: ReadOptions, line: int | None) -> Program:
     """Utterances keep their order and number, since boundaries refer to them."""
-    utterances = [
-        Utterance(
-            utterance.text or "",
-            parse_seconds(utterance.start) if isinstance(utterance.start, str) else utterance.start,
-            parse_seconds(utterance.end) if isinstance(utterance.end, str) else utterance.end,
-            None if utterance.speaker is None else name_from(utterance.speaker),
-        )
-        for utterance in record.utterances
-    ]
-    to_seconds(utterances, options.time_unit)
+    utterances = to_seconds(_utterances(record.utterances), options.time_unit)
     if record.metadata is not None:
         fields.check_nesting(record.metadata)
     program = Program(
@@ -73,6 +66,23 @@ def to_program(record: Record, options: ReadOptions, line: int | None) -> Progra
             setattr(program, name, whole_numbers(getattr(record, name), name))
         fields.check_labels(program)
     return program
+
+
+def _utterances(written: list[Any]) -> list[Utterance]:
+    if written and isinstance(written[0], LooseUtterance):
+        return [
+            Utterance(
+                each.text or "",
+                parse_seconds(each.start) if isinstance(each.start, str) else each.start,
+                parse_seconds(each.end) if isinstance(each.end, str) else each.end,
+                None if each.speaker is None else name_from(each.speaker),
+            )
+            for each in written
+        ]
+    for utterance in written:
+        if utterance.speaker is not None:
+            utterance.speaker = name_from(utterance.speaker)
+    return written
 
 
 def whole_numbers(value: object, name: str) -> list[int] | None:

@@ -11,10 +11,9 @@ from typing import BinaryIO, cast
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import limits, marks, names, speakers
-from storyseg.readers.encodings import REPLACEMENT, detect_encoding, wrong_encoding
+from storyseg.readers.encodings import REPLACEMENT, decode, wrong_encoding
 from storyseg.readers.options import ReadOptions
 from storyseg.readers.timeline import complete_times
-from storyseg.readers.words import join
 
 UNZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
 CUT_OFF = "the file is cut off"
@@ -65,7 +64,7 @@ class SourceFile:
         self.text = ""  # once it is read whole
         self.holds_records = False  # whose text is the user's own, and loses only what recognisers add
         self.first_undecodable_line: int | None = None
-        self._last_line: int | None = None  # if no line break ends it
+        self._ends_inside_line = False
         signature = stream.read(4)
         stream.seek(0)
         self.stream = stream
@@ -100,8 +99,7 @@ class SourceFile:
         data = self.read_bytes()
         if bytes(64) in data[:1000] and not is_binary(data[:4096].replace(b"\x00", b"").decode("latin-1")):
             raise UnusableInputError(ZEROED if data.strip(b"\x00") else "the file holds only zero bytes")
-        self.encoding = self.options.encoding or detect_encoding(data)
-        text = data.decode(self.encoding, "replace")
+        text, self.encoding = decode(data, self.options.encoding)
         if REPLACEMENT in text and self.encoding == "utf-8":  # whisper.cpp cuts characters between captions
             mended = _SPLIT_CHARACTER.sub(r"\1\3\2", data.decode(errors="surrogateescape"))
             data = mended.encode(errors="surrogateescape")
@@ -111,12 +109,12 @@ class SourceFile:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         if not text[:64].strip().strip("\x00") and not text.strip().strip("\x00"):
             raise UnusableInputError("the file holds only zero bytes" if "\x00" in text else "the file is empty")
-        lines = text.count("\n")
-        limits.enforce(lines, limits.LINES, "lines")
-        self._last_line = None if text.endswith("\n") else lines + 1
+        if len(text) > limits.LINES:
+            limits.enforce(text.count("\n"), limits.LINES, "lines")
+        self._ends_inside_line = not text.endswith("\n")
         if is_binary(text[:4096].replace("\x00" * 16, "")):
             raise UnusableInputError("the file is binary, not text")
-        if (hole := text.find("\x00" * 16)) >= 0:
+        if "\x00" in text and (hole := text.find("\x00" * 16)) >= 0:
             raise LineError(text.count("\n", 0, hole) + 1, ZEROED)
         if "\x00" in text or "\x1b" in text:
             text = _NOT_TEXT.sub("", text)
@@ -125,7 +123,7 @@ class SourceFile:
                 data.decode(self.encoding)
             except UnicodeDecodeError as error:
                 if error.end == len(data) and error.reason.startswith(("unexpected end", "incomplete", "truncated")):
-                    raise LineError(lines + 1, f"{CUT_OFF} inside a character") from None
+                    raise LineError(text.count("\n") + 1, f"{CUT_OFF} inside a character") from None
                 self.first_undecodable_line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
         self.text = text
         return text
@@ -154,8 +152,12 @@ class SourceFile:
 
     def check_not_cut_off(self, line: int, reason: object) -> None:
         """An incomplete row in a last line that never ended shows a half-written file."""
-        if line == self._last_line:
+        if self._ends_inside_line and line == self._last_line:
             raise LineError(line, f"{CUT_OFF}: {reason}")
+
+    @cached_property
+    def _last_line(self) -> int:
+        return self.text.count("\n") + 1
 
     def reject_line(self, line: int, reason: object, program_id: str | None = None) -> None:
         """Record a fault that leaves the rest of the file usable."""
@@ -211,8 +213,10 @@ class SourceFile:
             return text
         changed = marks.remove_tags(utterances, text)
         if not self.holds_records and marks.remove_markup(utterances, text):
+            from storyseg.readers.words import one_line  # records never need it, and it takes 5 ms to import
+
             for utterance in utterances:
-                utterance.text = join([utterance.text]) if "\n" in utterance.text else utterance.text
+                utterance.text = one_line(utterance.text)
             changed = True
         if speakers.take_speakers(utterances, text, names=not self.holds_records) or changed:
             return "\n".join([utterance.text for utterance in utterances])

@@ -8,14 +8,16 @@ from storyseg.program import Program
 from storyseg.readers import limits
 from storyseg.readers.captions import Caption, to_utterances
 from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
+from storyseg.readers.times import Times, clock_times
 
-_TIME = r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?"
+_TIME = r"((?:\d{1,4}:)?\d{1,4}:[0-5]?\d(?:[,.:]\d{1,9})?)"
+_TIME_PARTS = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d)(?:[,.:](\d{1,9}))?")
 _TIMING = re.compile(rf"\s*{_TIME}\s*(?:--?|[–—]+) ?>\s*{_TIME}(?:\s|$)")
 _NO_NUMBER = re.compile(r"(?:^|[\s:,.])-\d|NaN|nan|Infinity")  # a time that went wrong before it was written
 _BROKEN_TIMING = re.compile(r"\s*-?(?:\d\w*|NaN):-?\w+.*->|.*-->\s*-?\d+:\d|\s*\d\d:\d\d:\d\d[,.]\d")
 _TIMING_SO_FAR = re.compile(r"\d+(?::[-\d:,. >]*)?")
 _NUMBER_AND_TIMING = re.compile(rf"\d+(?:\n{_TIMING_SO_FAR.pattern})?")
-_END = re.compile(rf"> {_TIME}")
+_END = re.compile(rf"> {_TIME_PARTS.pattern}")
 _SETTINGS = re.compile(r"(?:[a-z-]+|[A-Z]\d?):\S")
 _WEBVTT_BLOCK = re.compile(r"NOTE(?:\s|$)|(?:STYLE|REGION)\s*$|WEBVTT|X-TIMESTAMP-MAP")
 
@@ -36,17 +38,15 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
     if not webvtt and len(opening) > numbered and (file.extension == "srt" or (numbered and int(opening[-1][:9]) > 1)):
         file.reject_line(1, "the text before the first caption was left out", file.source)
     _check_ending(lines, timings, numbered)
-    unpadded = _milliseconds_are_unpadded([timing for _, timing in timings if timing])
+    times, unpadded = _times([timing for _, timing in timings if timing])
+    spans = zip(times[::2], times[1::2], strict=True)
 
     is_stream = webvtt and (text.count("WEBVTT") > 1 or "X-TIMESTAMP-MAP" in text)
     captions = []
-    start: float | None
-    end: float | None
     after_edge = False
     for (index, timing), stop in zip(timings, [*(index for index, _ in timings[1:]), len(lines)], strict=True):
         if timing:
-            parts = timing.groups("0")
-            start, end = _seconds(parts[:4], unpadded), _seconds(parts[4:], unpadded)
+            start, end = next(spans)
         else:
             start = end = None
             if not _NO_NUMBER.search(lines[index]):
@@ -76,19 +76,28 @@ def _check_ending(lines: list[str], timings: list[tuple[int, re.Match[str] | Non
         raise LineError(len(lines), f"{CUT_OFF} before the text of its last caption")
 
 
+def _times(timings: list[re.Match[str]]) -> tuple[Times, bool]:
+    """Each start and then its end, and whether the file leaves its milliseconds unpadded."""
+    written = [time for timing in timings for time in timing.groups()]
+    if times := clock_times(written):
+        return times, False
+    parts = [time.groups("0") for time in map(_TIME_PARTS.fullmatch, written) if time]
+    unpadded = _milliseconds_are_unpadded({time[3] for time in parts if time[3].strip("0")}, timings[0][0])
+    return [_seconds(time, unpadded) for time in parts], unpadded
+
+
 def _seconds(parts: tuple[str, ...], unpadded: bool) -> float:
     hours, minutes, seconds, fraction = parts
     scale = 1000 if unpadded else 10 ** len(fraction)
     return ((int(hours) * 3600 + int(minutes) * 60 + int(seconds)) * scale + int(fraction)) / scale
 
 
-def _milliseconds_are_unpadded(timings: list[re.Match[str]]) -> bool:
+def _milliseconds_are_unpadded(fractions: set[str], first_timing: str) -> bool:
     """FunClip writes 70 ms as ",70", where others would mean 700 ms by it."""
-    fractions = {fraction for timing in timings for fraction in timing.group(4, 8) if fraction and fraction.strip("0")}
     lengths = set(map(len, fractions))
     if len(lengths) < 2 or max(lengths) != 3 or any(fraction.startswith("0") for fraction in fractions):
         return False
-    return "," in timings[0][0] or any(fraction.endswith("0") for fraction in fractions)
+    return "," in first_timing or any(fraction.endswith("0") for fraction in fractions)
 
 
 def _drop_next_identifier(body: list[str], numbered: bool, webvtt: bool) -> None:

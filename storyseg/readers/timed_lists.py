@@ -201,25 +201,23 @@ def _search(places: list[tuple[Any, Any, Any]], name: str, depth: int) -> Iterat
             return
     children: dict[str, list[tuple[Any, Any, Any]]] = {}
     own = zip(found.column(found.first_of(SPEAKER)), found.column(found.first_of(CHANNEL)), strict=True)
-    for entry, (speaker, channel), *inherited in zip(found.entries, own, found.speakers, found.channels, strict=True):
-        context = (
-            inherited[0] if speaker is None else speaker,
-            channel if isinstance(channel, str | int) else inherited[1],
-        )
+    inherited = zip(found.speakers, found.channels, strict=True)
+    for entry, (speaker, channel), (outer_speaker, outer_channel) in zip(found.entries, own, inherited, strict=True):
+        speaker = outer_speaker if speaker is None else speaker
+        channel = channel if isinstance(channel, (str, int)) else outer_channel
         for key, value in (entry | _stamped_words(entry)).items():
-            if isinstance(value, list | dict) or (isinstance(value, str) and value.startswith(('{"', "[{"))):
-                children.setdefault(plain(key), []).append((value, *context))
+            if isinstance(value, (list, dict)) or (isinstance(value, str) and value.startswith(('{"', "[{"))):
+                children.setdefault(plain(key), []).append((value, speaker, channel))
     for key, values in children.items():
         if not _NOT_THE_SPEECH.fullmatch(key):
             yield from _search(values, key, depth + 1)
 
 
 def _entries(value: Any) -> list[Entry]:
+    if isinstance(value, dict):
+        numbered = len(value) > 1 and all(key[-1:].isdigit() and type(each) is dict for key, each in value.items())
+        return list(value.values()) if numbered else [value]  # a list may have its numbers as keys
     match value:
-        case dict() if len(value) > 1 and all(key[-1:].isdigit() and type(each) is dict for key, each in value.items()):
-            return list(value.values())  # a list with its numbers as keys
-        case dict():
-            return [value]
         case [[int() | float(), int() | float(), str()], *_]:
             return [dict(zip(("start", "end", "text"), row, strict=False)) for row in value]
     return [each for each in value or () if type(each) is dict]

@@ -7,7 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -52,7 +53,7 @@ _NOTICE = re.compile(
 _SENTENCE = re.compile(r".*[.?!。？！][\"”’]?|>>.*")
 
 
-class _Stamp(NamedTuple):
+class _Stamp(msgspec.Struct, gc=False):
     start: str
     end: str | None
     speaker: str | None
@@ -211,5 +212,5 @@ def _names(stamps: list[_Stamp], blocks: list[list[str]]) -> list[str | None]:
             if name in people:
                 if not stamps[index].text:
                     del blocks[index + 1][0]
-                names[index], stamps[index] = name, stamps[index]._replace(text=speech)
+                names[index], stamps[index].text = name, speech
     return names

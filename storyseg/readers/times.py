@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from operator import mul
 from typing import Any
 
 import msgspec
@@ -14,6 +15,9 @@ type Times = list[float | None]
 
 _NUMBERS = list[float | None]
 _CLOCK = re.compile(r"(-)?(?:(?:(\d+) days?,? )?(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_FULL_CLOCKS = re.compile(r"(?:\d\d:\d\d:[0-5]\d[.,]\d\d\d\n)++", re.ASCII)
+_LEFT_OUT = {12: "", 11: "0", 9: "00:", 8: "00:0"}  # of HH:MM:SS.mmm, by a time's length
+_MILLISECONDS = (36_000_000, 3_600_000, 0, 600_000, 60_000, 0, 10_000, 1000, 0, 100, 10, 1, 0)  # a digit, in its place
 _TIMECODE = re.compile(r"(\d+)[:;](\d\d?)[:;](\d\d?)[:;](\d{1,3})")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?) ?(s|ms)?")
 _DURATION = re.compile(
@@ -30,7 +34,7 @@ def parse_seconds(value: object, frame_rate: float = 25) -> float | None:
     """Read 75.5, "75,5", "75.5s", "1:15.5", "00:01:15,500", "00:01:15:12" or "PT1M15.5S". A blank or NaN is None."""
     if value is None:
         return None
-    if isinstance(value, str) and ":" in value:
+    if isinstance(value, str) and (":" in value or (value.startswith("PT") and value.isascii())):
         return _parse_written_time(value.strip(), frame_rate)
     try:
         seconds = value if isinstance(value, float) else float(str(value).removesuffix("s"))
@@ -47,8 +51,8 @@ def _parse_written_time(value: str, frame_rate: float) -> float | None:
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if parts := _TIMECODE.fullmatch(value) or _DURATION.fullmatch(value):
-        amounts = zip(parts.groups("0"), (3600, 60, 1, 1 / frame_rate), strict=False)
-        return round(sum([float(amount) * unit for amount, unit in amounts]), 3)
+        amounts = map(float, parts.groups("0"))
+        return round(sum(map(mul, amounts, (3600, 60, 1, 1 / frame_rate), strict=False)), 3)
     if value.lower() not in _NO_TIME:
         raise UnusableInputError(f"{value[:40]!r} is not a time: write seconds or HH:MM:SS.mmm")
     return None
@@ -63,6 +67,8 @@ def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputErro
     else:
         total = sum(filter(None, times))
         return times if total == total else [time if time == time else None for time in times]
+    if clocks := clock_times(cells):
+        return clocks
     first = next((str(cell) for cell in cells if cell), "")
     frames = [code[4] for cell in cells if (code := _TIMECODE.fullmatch(str(cell)))] if _TIMECODE.match(first) else []
     highest = max(map(int, frames), default=0)
@@ -80,6 +86,20 @@ def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputErro
     if frames and (origin := first_hour(min(time for time in times if time is not None))):
         return [time and round(time - origin, 3) for time in times]
     return times
+
+
+def clock_times(cells: Sequence[Any]) -> Times | None:
+    """A whole column at once, if every cell is a clock time with milliseconds, as in nearly all captions."""
+    if set(map(type, cells)) != {str} or not _LEFT_OUT.keys() >= set(map(len, cells)):
+        return None
+    text = "\n".join([_LEFT_OUT[len(cell)] + cell for cell in cells]) + "\n"
+    if not _FULL_CLOCKS.fullmatch(text):
+        return None
+
+    import numpy as np
+
+    digits = np.frombuffer(text.encode(), np.uint8).reshape(len(cells), -1) - ord("0")
+    return (digits @ _MILLISECONDS / 1000).tolist()
 
 
 def first_hour(earliest: float) -> float:

@@ -12,7 +12,7 @@ from storyseg.readers.captions import Caption, to_utterances
 from storyseg.readers.marks import tidy
 from storyseg.readers.source_file import LineError, SourceFile
 from storyseg.readers.times import parse_seconds
-from storyseg.readers.words import join
+from storyseg.readers.words import one_line
 
 _NAMESPACE = re.compile(r".*/(?:ttml|ttaf1)")
 _OFFSET = re.compile(r"(\d+(?:\.\d+)?)(h|m|s|ms|f|t)")
@@ -33,7 +33,7 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
         raise UnusableInputError("no caption found: expected TTML with <p> elements")
     yield from file.programs(
         {
-            language: to_utterances(captions) if document.timed else [Utterance(join([c.text])) for c in captions]
+            language: to_utterances(captions) if document.timed else [Utterance(one_line(c.text)) for c in captions]
             for language, captions in document.tracks.items()
         }
     )

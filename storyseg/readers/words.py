@@ -35,6 +35,10 @@ def join(pieces: Iterable[str]) -> str:
     return closed_up if _ALL_CHINESE.fullmatch(closed_up) else _NEEDLESS_SPACE.sub("", text).replace("\n", " ")
 
 
+def one_line(text: str) -> str:
+    return join([text]) if "\n" in text else text
+
+
 def with_punctuation(words: list[str], transcript: str) -> list[str]:
     """Recognisers may give the punctuation in the whole transcript alone."""
     if not _ANY_PUNCTUATION.search(transcript) or not CLOSING_MARKS.isdisjoint(words):
@@ -85,9 +89,9 @@ def group_words(
     pauses[timed[1:]] = start[timed[1:]] - end[timed[:-1]]
     opens[:-1] |= pauses >= _PAUSE
     opens[[0, -1]] = True
-    voices = _voices(speakers)
+    voices, whole = _voices(speakers), "".join(texts)
     turns = [index for index, (a, b) in enumerate(pairwise(voices), 1) if a != b] if len(set(voices)) > 1 else []
-    for index in (*turns, *_sentence_starts(texts)):
+    for index in (*turns, *_sentence_starts(texts, whole)):
         opens[index] |= start[index] == start[index] or any(map(str.isalnum, texts[index]))
     edges = np.flatnonzero(opens)
     for place in np.flatnonzero(np.fmax.reduceat(end, edges[:-1]) - np.fmin.reduceat(start, edges[:-1]) > _LONG):
@@ -96,7 +100,7 @@ def group_words(
     edges = np.flatnonzero(opens)
     firsts, lasts = np.fmin.reduceat(start, edges[:-1]), np.fmax.reduceat(end, edges[:-1]).round(6)
     parts = list(pairwise(edges.tolist()))
-    joiner = "" if spaced or _ALL_CHINESE.fullmatch(whole := "".join(texts)) else " " if whole.isascii() else None
+    joiner = "" if spaced or _ALL_CHINESE.fullmatch(whole) else " " if whole.isascii() else None
     joined = join if joiner is None else joiner.join
     return [
         Utterance(
@@ -117,8 +121,7 @@ def _voices(speakers: Sequence[str | None]) -> Sequence[str | None]:
     return [voice := speaker or voice for speaker in speakers]
 
 
-def _sentence_starts(texts: Sequence[str]) -> list[int]:
-    whole = "".join(texts)
+def _sentence_starts(texts: Sequence[str], whole: str) -> list[int]:
     if not any(mark in whole for mark in "。！？!?."):
         return []
     return [index for index, text in enumerate(texts[:-1], 1) if text[-1] in _LAST_MARKS and _ends_sentence(text)]

@@ -28,6 +28,16 @@ def test_liberties(reading):
     assert (program.metadata, program.source, program.line) == (metadata, "/archive/a.jsonl", 2)
 
 
+@pytest.mark.parametrize("end", [2, "0:02"])
+def test_speakers_are_trimmed_whatever_types_the_record_has(reading, end):
+    utterances = [
+        {"text": "one", "start": 0, "end": 1, "speaker": " A "},
+        {"text": "two", "start": 1, "end": end, "speaker": ""},
+    ]
+    program = reading(line(utterances=utterances), "a.jsonl").program
+    assert program.utterances == [Utterance("one", 0, 1, "A"), Utterance("two", 1, 2)]
+
+
 @pytest.mark.parametrize("name", ["a.jsonl", "a.JSON", "part-00000"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
