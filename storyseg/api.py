@@ -23,7 +23,7 @@ from storyseg.readers import ReadOptions
 from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
-from storyseg.steps import analyse_program, segment_program
+from storyseg.steps import ToSegment, analyse_programs, program_of, segment_programs
 from storyseg.storage import Storage
 from storyseg.stories import Story
 
@@ -64,15 +64,13 @@ def segment(
         programs = [msgspec.structs.replace(program, program_id=program_id) for program in programs]
 
     corrections = {} if given is None else _corrections(programs, given, rejections)
-    documents: Iterator[Document]
+    unsegmented: Iterable[Program | Document] = programs
     if fitted is None:  # corrections are not learned from, so that they change no other program
         packed: list[bytes] = []
-        fitted, documents = _fitted(programs, Settings(**stated), rejections, packed), map(unpack, packed)
-    else:
-        documents = _analysed(programs, fitted.settings, rejections)
+        fitted, unsegmented = _fitted(programs, Settings(**stated), rejections, packed), map(unpack, packed)
     found = {}
-    results = (segment_program(each, fitted, None, corrections.get(each.program.program_id)) for each in documents)
-    for result in rejections.usable(results):
+    requests = (ToSegment(each, fitted, None, corrections.get(program_of(each).program_id)) for each in unsegmented)
+    for result in rejections.usable(segment_programs(requests)):
         found[result.document.program.program_id] = result.stories
         for line in result.lost:
             rejections.add(result.document.program, line)
@@ -235,7 +233,7 @@ def _fitted(
     def fits() -> Iterator[tuple[str, ShowFit]]:
         for show, own in members.items():
             statistics = Statistics(settings, use_labels=to_segment is None)
-            for document in _analysed(own, settings, rejections):
+            for document in rejections.usable(analyse_programs(own, settings)):
                 statistics.add(document)
                 if to_segment is not None:
                     to_segment.append(pack(document))
@@ -247,10 +245,6 @@ def _fitted(
     if notice := distribution_notice(model):
         _warn(notice)
     return model
-
-
-def _analysed(programs: Iterable[Program], settings: Settings, rejections: Rejections) -> Iterator[Document]:
-    return rejections.usable(analyse_program(program, settings) for program in programs)
 
 
 def _warn(message: str) -> None:

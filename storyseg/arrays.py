@@ -2,18 +2,21 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
@@ -46,6 +49,11 @@ class _CompileNotice(event.Listener):
 
 
 event.register("numba:compile", _CompileNotice())
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """On matrices this small more threads only spin, and a sum split over them would depend on how many there are."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def owners(bounds: Ints) -> Ints:

@@ -1,11 +1,14 @@
-"""The steps from a file to stories, one record at a time. A record that fails becomes a `Rejection`, and passes on.
+"""The steps from a file to stories. A record that fails becomes a `Rejection`, and passes on.
+
+A batch of programs finishes each step before the next begins. The step's tables then stay in the processor's cache,
+which saves a quarter of the time in Mandarin.
 
 Each step imports its own code, so that a process which only hands the steps to workers loads none of it.
 """
 
 import io
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -27,6 +30,14 @@ if TYPE_CHECKING:
 type Record = Program | Document | Rejection | Mapping[str, Any]
 
 UNREADABLE = "cannot be read"  # opens the reason where the storage failed, which is worth another try
+_BATCH_PROGRAMS, _BATCH_CHARACTERS = 64, 400_000
+
+
+class ToSegment(NamedTuple):
+    record: Record
+    model: Model
+    show: str | None = None  # without it, the model says which it is
+    correction: Correction | None = None
 
 
 def read_programs(path: str, options: ReadOptions, storage: Storage) -> Iterator[Program | Rejection]:
@@ -42,12 +53,10 @@ def read_programs(path: str, options: ReadOptions, storage: Storage) -> Iterator
         yield Rejection(source, None, None, f"storyseg failed on this file: {error!r}")
 
 
-def analyse_program(record: Record, settings: Settings) -> Document | Rejection:
-    """Extracts the terms and forms the sentences."""
-    from storyseg.analysis.document import analyse
-
-    checked = as_program(record) if isinstance(record, Mapping) else record
-    return attempt(checked, analyse, checked, settings) if isinstance(checked, Program) else checked
+def analyse_programs(records: Iterable[Record], settings: Settings) -> Iterator[Document | Rejection]:
+    """Extracts the terms and forms the sentences. Gives one result for each record, in order."""
+    for batch in _batches(map(_checked, records), lambda record: record):
+        yield from _analyse(batch, [settings] * len(batch))
 
 
 def fit_statistics(statistics: Statistics) -> ShowFit:
@@ -56,15 +65,55 @@ def fit_statistics(statistics: Statistics) -> ShowFit:
     return fit_show(statistics)
 
 
-def segment_program(
-    record: Record, model: Model, show: str | None = None, correction: Correction | None = None
-) -> SegmentedProgram | Rejection:
-    from storyseg.stories import segment_document
+def segment_programs(requests: Iterable[ToSegment]) -> Iterator[SegmentedProgram | Rejection]:
+    """Gives one result for each request, in order."""
+    from storyseg import stories
+    from storyseg.arrays import one_thread
 
-    document = analyse_program(record, model.settings)
-    if isinstance(document, Rejection):
-        return document
-    return attempt(document.program, segment_document, document, model, show, correction)
+    checked = (each._replace(record=_checked(each.record)) for each in requests)
+    for batch in _batches(checked, lambda each: each.record):
+        records, models, shows, corrections = zip(*batch, strict=True)
+        documents = _analyse(records, [model.settings for model in models])
+        with one_thread():
+            cuts = _each(stories.cut_document, documents, models, shows, corrections)
+            results = _each(stories.describe_stories, cuts)
+        yield from results
+
+
+def _analyse(records: Iterable[Any], settings: list[Settings]) -> list[Document | Rejection]:
+    from storyseg.analysis import document
+
+    def unless_analysed(step: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda record, settings: record if isinstance(record, document.Document) else step(record, settings)
+
+    transcripts = _each(unless_analysed(document.lay_out), records, settings)
+    return _each(unless_analysed(document.tokenise), transcripts, settings)
+
+
+def _each(step: Callable[..., Any], records: Iterable[Any], *arguments: Iterable[Any]) -> list[Any]:
+    return [
+        record if isinstance(record, Rejection) else attempt(program_of(record), step, record, *rest)
+        for record, *rest in zip(records, *arguments, strict=True)
+    ]
+
+
+def _batches[T](items: Iterable[T], record_of: Callable[[T], Any]) -> Iterator[list[T]]:
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        if isinstance(record := record_of(item), Program):
+            characters += sum([len(utterance.text) for utterance in record.utterances])
+        elif not isinstance(record, Rejection):
+            characters += len(record.transcript.text)
+        if len(batch) == _BATCH_PROGRAMS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _checked(record: Record) -> Program | Document | Rejection:
+    return as_program(record) if isinstance(record, Mapping) else record
 
 
 def attempt[T](program: Program, step: Callable[..., T], *arguments: object) -> T | Rejection:
@@ -78,6 +127,11 @@ def attempt[T](program: Program, step: Callable[..., T], *arguments: object) -> 
     except Exception as error:
         reason = f"storyseg failed on this program: {error!r}"
     return Rejection(program.source, program.line, program.program_id, reason)
+
+
+def program_of(record: Any) -> Program:
+    """Whatever the step that it has reached."""
+    return record if isinstance(record, Program) else record.program
 
 
 def as_program(record: Program | Rejection | Mapping[str, Any]) -> Program | Rejection:

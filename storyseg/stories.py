@@ -3,26 +3,24 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from storyseg.analysis.document import Document
 from storyseg.analysis.transcript import Transcript
-from storyseg.arrays import Floats, Ints
+from storyseg.arrays import Floats, Ints, one_thread
 from storyseg.corrections import Correction, Placed, place
 from storyseg.feed.naming import name_stories
 from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
-from storyseg.fitting.method import Segmentation, get_method
+from storyseg.fitting.method import get_method
 from storyseg.fitting.model import Model
+from storyseg.program import Program
 
 OPENING_CHARACTERS = 40
-_ONE_SENTENCE = Segmentation(np.zeros(1), np.zeros(0, np.int64), np.zeros(0))
-_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(slots=True)  # of which pandas makes a column for each field
@@ -77,30 +75,56 @@ class _Cuts(NamedTuple):
     titles: list[str | None] | None = None  # None where no person made the cuts
 
 
+class CutDocument(NamedTuple):
+    """A program whose stories are yet to be described."""
+
+    document: Document
+    model_id: str
+    show: str
+    background: Background
+    scores: Floats
+    cuts: _Cuts
+    lost: list[str]
+
+    @property
+    def program(self) -> Program:
+        return self.document.program
+
+
 def segment_document(
     document: Document, model: Model, show: str | None = None, correction: Correction | None = None
 ) -> SegmentedProgram:
     """Without `show`, the model says which it is. A correction's stories stand in place of the model's."""
+    with one_thread():
+        return describe_stories(cut_document(document, model, show, correction))
+
+
+def cut_document(document: Document, model: Model, show: str | None, correction: Correction | None) -> CutDocument:
     show = show or model.show_of(document.program)
     fit, settings = model.fit_for(show, document.program), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
-    found = _ONE_SENTENCE
-    if document.size > 1:
-        with _thread_pools().limit(limits=1, user_api="blas"):  # on matrices this small, more threads only spin
-            found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
-    offsets = document.offsets[[0, *found.boundaries, document.size]]
-    fillers = np.zeros(len(offsets) - 1, bool) if found.non_story is None else found.non_story
-    confidence = found.confidence.astype(np.float64).round(4).tolist()
-    cuts, lost = _Cuts(offsets, confidence, np.where(fillers, "non_story", "story").tolist()), []
+    scores: Floats
+    if document.size == 1:
+        scores, cuts = np.zeros(1), _Cuts(document.offsets, [], ["story"])
+    else:
+        found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
+        offsets = document.offsets[np.concatenate(([0], found.boundaries, [document.size]), dtype=np.int64)]
+        fillers = [False] * (len(offsets) - 1) if found.non_story is None else np.asarray(found.non_story).tolist()
+        kinds = ["non_story" if filler else "story" for filler in fillers]
+        scores, cuts = found.scores, _Cuts(offsets, found.confidence.astype(np.float64).round(4).tolist(), kinds)
+    lost = []
     if correction is not None:
         placed = place(correction, document.program)
         if len(placed.lost) > max(1, len(correction.starts) - 1) / 2:
             lost = ["the transcript is not the one that was corrected, so the model cut it", *placed.lost]
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
-    stories = _stories(document, cuts, language.background)
-    corrected = cuts.titles is not None
-    return SegmentedProgram(document, model.model_id, found.scores, *stories, show, corrected, lost)
+    return CutDocument(document, model.model_id, show, language.background, scores, cuts, lost)
+
+
+def describe_stories(cut: CutDocument) -> SegmentedProgram:
+    stories, corrected = _stories(cut.document, cut.cuts, cut.background), cut.cuts.titles is not None
+    return SegmentedProgram(cut.document, cut.model_id, cut.scores, *stories, cut.show, corrected, cut.lost)
 
 
 def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:

@@ -164,9 +164,9 @@ def fail_on(monkeypatch, program_id):
     """Has segmenting raise for one program, as a fault of ours would."""
     from storyseg import stories
 
-    real = stories.segment_document
+    real = stories.cut_document
     failing = lambda document, *rest: 1 / 0 if document.program.program_id == program_id else real(document, *rest)  # noqa: E731
-    monkeypatch.setattr(stories, "segment_document", failing)
+    monkeypatch.setattr(stories, "cut_document", failing)
 
 
 class Killed(BaseException):

@@ -10,7 +10,7 @@ from storyseg.fitting.model import Model
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
-from storyseg.steps import analyse_program, as_program, read_programs, segment_program
+from storyseg.steps import ToSegment, analyse_programs, as_program, read_programs, segment_programs
 from storyseg.storage import Storage
 from transforms.stages import RunStage, Stage, count
 
@@ -47,7 +47,7 @@ class Analyse(beam.PTransform):
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return RunStage(self._stage, analyse_program).expand(programs)
+            return RunStage(self._stage, analyse_programs).expand(programs)
         return programs | beam.Map(_analyse, self._settings)
 
 
@@ -62,7 +62,7 @@ class SegmentStories(beam.PTransform):
 
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
-            return RunStage(self._stage, segment_program).expand(programs)
+            return RunStage(self._stage, segment_programs).expand(programs)
         return programs | beam.Map(_segment, self._model)
 
 
@@ -85,11 +85,11 @@ def _latest(records: Iterable[Any]) -> list[Any]:
 
 
 def _analyse(record: Any, settings: Settings) -> Any:
-    return analyse_program(record, settings)
+    return next(analyse_programs([record], settings))
 
 
 def _segment(record: Any, model: Model) -> Any:
-    result = segment_program(record, model)
+    result = next(segment_programs([ToSegment(record, model)]))
     if not isinstance(result, Rejection):
         count({"programs": 1, "stories": len(result.rows), "seconds_of_speech": round(result.document.duration)})
     elif not result.reason.startswith(copies.SUPERSEDED):

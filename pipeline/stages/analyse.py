@@ -5,11 +5,12 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from pipeline.folder.transcripts import Texts
 from pipeline.job import Job, unique_name
 from pipeline.stages import Outcome, texts
-from pipeline.stages.assign import Decision, Part, orders_of, parts
+from pipeline.stages.assign import Decision, Order, Part, orders_of, parts
 from storyseg.corrections import place
-from storyseg.program import Rejection
+from storyseg.program import Program, Rejection
 from storyseg.steps import attempt
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def plan(job: Job) -> Iterator[tuple[int, Part]]:
     return ((part.weight, part) for part in found if shows)
 
 
-def run(job: Job, task: str, analyse: Callable[..., Document | Rejection]) -> Analysed:
+def run(job: Job, task: str, analyse: Callable[..., Iterator[Document | Rejection]]) -> Analysed:
     from storyseg.analysis.document import pack
     from storyseg.fitting.statistics import Statistics
 
@@ -39,24 +40,30 @@ def run(job: Job, task: str, analyse: Callable[..., Document | Rejection]) -> An
     orders = [order for order in orders_of(job, part) if order.learn]
     fetched = texts.fetch(job, ((order.entry, order.copies) for order in orders))
     outcome, packed = Analysed(part=part.number), {}
-    for show, own in itertools.groupby(orders, lambda order: order.entry.show):
+    for show, group in itertools.groupby(orders, lambda order: order.entry.show):
         # Only `fit` reads the input's labels, so those that `segment` learns from are its corrections.
-        statistics = Statistics(settings, use_labels=True)
-        for order in own:
-            program = texts.program_of(order.copies, fetched)
-            if order.entry.correction and not (placed := place(order.entry.correction, program)).lost:
-                program = placed.program
-            document = analyse(program, settings=settings)
-            failure = document if isinstance(document, Rejection) else attempt(program, statistics.add, document)
+        statistics, own = Statistics(settings, use_labels=True), list(group)
+        documents = analyse((_as_corrected(order, fetched) for order in own), settings)
+        for order, document in zip(own, documents, strict=True):
+            failure = (
+                document if isinstance(document, Rejection) else attempt(document.program, statistics.add, document)
+            )
             if isinstance(failure, Rejection):
                 outcome.failures.append(failure)
             elif job.folder and order.cut and not isinstance(document, Rejection):
-                packed[program.program_id] = pack(document)
+                packed[order.entry.program_id] = pack(document)
         outcome.programs[show] = statistics.programs
         outcome.statistics.append((job.shared("fit-tasks", dict[str, str])[show], store(job, statistics)))
     outcome.documents = unique_name("documents")
     job.save(outcome.documents, packed)
     return outcome
+
+
+def _as_corrected(order: Order, fetched: Texts) -> Program:
+    program = texts.program_of(order.copies, fetched)
+    if order.entry.correction and not (placed := place(order.entry.correction, program)).lost:
+        return placed.program
+    return program
 
 
 def store(job: Job, statistics: Statistics) -> str:

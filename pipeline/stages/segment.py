@@ -22,6 +22,8 @@ from storyseg.storage import is_url
 if TYPE_CHECKING:
     from storyseg.stories import SegmentedProgram
 
+type _Step = Callable[[Iterator[steps.ToSegment]], Iterator[SegmentedProgram | Rejection]]
+
 _BATCH = 64  # programs held as Python objects at once
 _WARM_UP_UTTERANCES = 50
 
@@ -55,7 +57,7 @@ def plan(job: Job) -> Iterator[tuple[int, Task]]:
     return ((part.weight, Task(part, analysed.get(part.number))) for part in parts(job) if job.folder)
 
 
-def run(job: Job, name: str, segment: Callable[..., SegmentedProgram | Rejection]) -> Segmented:
+def run(job: Job, name: str, segment: _Step) -> Segmented:
     task, cuts = job.load(name, Task), Cuts()
     outcome = Segmented(part=task.part, name=unique_name("rows"))
     tables = {table: [SCHEMAS[table].empty_table()] for table in PROGRAM_TABLES}
@@ -82,32 +84,32 @@ def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
     return pa.ipc.open_stream(job.storage.read(f"{job.scratch}/{outcome.name}.{table}")).read_all()
 
 
-def _results(
-    job: Job, task: Task, segment: Callable[..., SegmentedProgram | Rejection], cuts: Cuts
-) -> Iterator[SegmentedProgram]:
+def _results(job: Job, task: Task, segment: _Step, cuts: Cuts) -> Iterator[SegmentedProgram]:
     from storyseg.analysis.document import unpack
 
     documents = job.load(task.analysed.documents, dict[str, bytes]) if task.analysed else {}
     failed = {failure.program_id: failure for failure in task.analysed.failures} if task.analysed else {}
     orders = [order for order in orders_of(job, task.part) if order.cut]
+    cuts.failures = {key: failed[key] for order in orders if (key := order.entry.program_id) in failed}
+    orders = [order for order in orders if order.entry.program_id not in failed]
     fetched = texts.fetch(job, ((each.entry, each.copies) for each in orders if each.entry.program_id not in documents))
-    for order in orders:
-        program_id, correction = order.entry.program_id, order.entry.correction
-        if program_id in failed:
-            cuts.failures[program_id] = failed[program_id]
-            continue
-        record = (
-            unpack(documents.pop(program_id)) if program_id in documents else texts.program_of(order.copies, fetched)
-        )
-        basis, model_id, show_is_found = _serving(job, order)
-        model, show = fit.load_model(job, model_id), order.entry.show
-        result = segment(record, model=model, show=show if show in model.fits else None, correction=correction)
+    served = [_serving(job, order) for order in orders]
+
+    def request(order: Order, model_id: str) -> steps.ToSegment:
+        entry, model = order.entry, fit.load_model(job, model_id)
+        packed = documents.pop(entry.program_id, None)
+        record = unpack(packed) if packed else texts.program_of(order.copies, fetched)
+        return steps.ToSegment(record, model, entry.show if entry.show in model.fits else None, entry.correction)
+
+    results = segment(request(order, model_id) for order, (_, model_id, _) in zip(orders, served, strict=True))
+    for order, (basis, model_id, show_is_found), result in zip(orders, served, results, strict=True):
+        program_id = order.entry.program_id
         if isinstance(result, Rejection):
             cuts.failures[program_id] = result
         else:
             story_ids = " ".join([story.story_id for story in result.rows])
             cuts.made[program_id] = Cut(basis, model_id, story_ids, _measures(result), result.lost)
-            yield result._replace(show=show) if show_is_found else result
+            yield result._replace(show=order.entry.show) if show_is_found else result
 
 
 def _serving(job: Job, order: Order) -> tuple[str, str, bool]:
@@ -137,6 +139,6 @@ def warm_up(job: Job) -> None:
         if isinstance(program := next(steps.read_programs(first.path, options, job.storage), None), Program):
             del program.utterances[_WARM_UP_UTTERANCES:]
             if job.request.given:
-                steps.segment_program(program, fit.load_model(job, job.request.given))
+                next(steps.segment_programs([steps.ToSegment(program, fit.load_model(job, job.request.given))]))
             else:
-                steps.analyse_program(program, job.request.settings)
+                next(steps.analyse_programs([program], job.request.settings))

@@ -123,7 +123,14 @@ class Document:
 
 def analyse(program: Program, settings: Settings) -> Document:
     """Tokenise a program and form its sentences. Raises `UnusableInputError` where that cannot be done."""
-    transcript = Transcript(program, program.language or settings.language)
+    return tokenise(lay_out(program, settings), settings)
+
+
+def lay_out(program: Program, settings: Settings) -> Transcript:
+    return Transcript(program, program.language or settings.language)
+
+
+def tokenise(transcript: Transcript, settings: Settings) -> Document:
     if len(transcript.stretches) == 1:
         return _analyse_stretch(transcript, settings)
     starts = transcript.utterance_offsets[[stretch.first for stretch in transcript.stretches]].tolist()

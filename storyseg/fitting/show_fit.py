@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
-from threadpoolctl import ThreadpoolController
 
+from storyseg.arrays import one_thread
 from storyseg.fitting.background import Background
 from storyseg.fitting.encoding import canonical, decode_arrays, digest, encode_array, reporting_damage
 from storyseg.fitting.groups import ALL, LENGTHS, length_of
@@ -18,7 +18,6 @@ from storyseg.settings import Settings
 
 MIN_LABELLED_PROGRAMS = 5  # for a length to be fitted apart
 MIN_UNLABELLED_PROGRAMS = 10
-thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class ShowFit:
 
 def fit_show(statistics: Statistics) -> ShowFit:
     languages = statistics.languages
-    with thread_pools().limit(limits=1, user_api="blas"):  # a sum split over threads would depend on how many there are
+    with one_thread():
         fits = {code: _fit_language(code, languages[code], statistics.settings) for code in sorted(languages)}
     return ShowFit(statistics.programs, sum(each.labelled for each in languages.values()), fits)
 
