@@ -56,6 +56,20 @@ def one_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def look_up(table: NDArray[Any], codes: Ints) -> NDArray[Any]:
+    """The entry for each unsigned code, or else the last. `take` is slower, since it first widens the codes."""
+    found = np.empty(len(codes), table.dtype)
+    _look_up(table, codes, found)
+    return found
+
+
+@compiled
+def _look_up(table: Ints, codes: Ints, found: Ints) -> None:
+    last = np.uint32(len(table) - 1)
+    for at in range(len(codes)):
+        found[at] = table[min(codes[at], last)]
+
+
 def owners(bounds: Ints) -> Ints:
     """For groups that start at `bounds`, whose last entry is the total, the group of each member."""
     return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])

@@ -44,13 +44,12 @@ class Transcript:
             self.codes, self.classes, self.units, self.utterance_offsets, language
         )
 
-        seconds, spoken = np.empty(len(self.units.ids)), defaultdict[str, float](float)
-        for code, first, end in self.stretches:
-            own = slice(*self.units.offsets.searchsorted(self.utterance_offsets[[first, end]]))
-            seconds[own] = get_language(code).speaking_time(Units(*(column[own] for column in self.units)))
-            spoken[code] += seconds[own].sum()
-        self.language = get_language(language or max(spoken, key=spoken.__getitem__))
-        self.units_before = np.empty(len(self.text) + 1, np.int64)  # at each offset
+        if len(self.stretches) == 1:
+            seconds = get_language(code := self.stretches[0].language).speaking_time(self.units)
+        else:
+            seconds, code = self._speaking_time_by_stretch()
+        self.language = get_language(language or code)
+        self.units_before = np.zeros(len(self.text) + 1, np.int64)  # at each offset
         self.unit_clock = np.zeros(len(self.units.ids) + 1)  # each unit's nominal time, followed by the total
         _index_units(self.units.offsets, seconds, self.units_before, self.unit_clock)
 
@@ -59,6 +58,15 @@ class Transcript:
             self.utterance_lengths = np.maximum(1, np.fromiter(map(len, texts), np.int64, len(texts)))
             self.utterance_starts = np.array([utterance.start for utterance in utterances], np.float64)
             self.utterance_ends = np.fmax(np.array([u.end for u in utterances], np.float64), self.utterance_starts)
+
+    def _speaking_time_by_stretch(self) -> tuple[Floats, str]:
+        """Each unit's seconds, and the language with the most."""
+        seconds, spoken = np.empty(len(self.units.ids)), defaultdict[str, float](float)
+        for code, first, end in self.stretches:
+            own = slice(*self.units.offsets.searchsorted(self.utterance_offsets[[first, end]]))
+            seconds[own] = get_language(code).speaking_time(Units(*(column[own] for column in self.units)))
+            spoken[code] += seconds[own].sum()
+        return seconds, max(spoken, key=spoken.__getitem__)
 
     def part(self, stretch: Stretch) -> Transcript:
         """One stretch as a program of its own, without labels."""
@@ -135,9 +143,12 @@ class Transcript:
 
 @compiled
 def _index_units(offsets: Ints, seconds: Floats, units_before: Ints, clock: Floats) -> None:
-    unit = 0
+    """`units_before` comes as zeros."""
+    for offset in offsets:
+        units_before[offset + 1] = 1
+    count = 0
     for offset in range(len(units_before)):
-        units_before[offset] = unit
-        unit += unit < len(offsets) and offsets[unit] == offset
+        count += units_before[offset]
+        units_before[offset] = count
     for unit in range(len(offsets)):
         clock[unit + 1] = clock[unit] + seconds[unit]

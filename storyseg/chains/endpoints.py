@@ -9,7 +9,7 @@ import numpy as np
 
 from storyseg.analysis.document import Document
 from storyseg.arrays import Floats, Ints
-from storyseg.chains.links import link_lengths
+from storyseg.chains.links import find_links
 
 DISTANCES = np.geomspace(4, 3600, 128)
 _SHORTEST, _LONGEST, _BINS = 0.05, 20_000, 512
@@ -51,16 +51,16 @@ class EndpointCounts:
 
 def observe(document: Document, boundaries: Ints) -> tuple[Ints, Ints, Ints]:
     """The cells of `EndpointCounts` that a program with these boundaries adds to."""
-    order, lengths = link_lengths(document)
-    times = document.term_times[order]
-    stories = np.searchsorted(boundaries, document.term_sentences[order], "right")
-    reach = np.searchsorted(DISTANCES, lengths)
-    rows = len(DISTANCES) + 1
-    links = ((stories[1:] == stories[:-1]) * rows + reach[1:-1])[np.isfinite(lengths[1:-1])]
+    found, times = find_links(document), document.term_times
+    stories = np.searchsorted(boundaries, np.arange(document.size), "right").take(document.term_sentences)
+    rows, later = len(DISTANCES) + 1, np.flatnonzero(found.previous >= 0)
+    earlier = found.previous.take(later)
+    before, after = np.full((2, len(times)), len(DISTANCES))
+    before[later] = after[earlier] = reach = DISTANCES.searchsorted(found.before.take(later))
+    links = (stories.take(later) == stories.take(earlier)) * rows + reach
 
     # A program's own start and end are not boundaries.
     edges = np.concatenate(([np.nan], document.times[boundaries], [np.nan]))
-    before, after = reach[:-1], reach[1:]
     seconds = np.stack((edges[stories + 1] - times, times - edges[stories]))
     inward, outward = np.stack((before, after)), np.stack((after, before))
     counted = (inward < outward) & ~np.isnan(seconds)

@@ -10,7 +10,7 @@ from storyseg.analysis.peaks import moving_average, ranked_peaks
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.chains.distributions import density, fit_distribution
 from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts
-from storyseg.chains.links import form_chains
+from storyseg.chains.links import find_links
 from storyseg.settings import DISTRIBUTIONS
 
 HORIZON_SECONDS = 900  # endpoints further off are left out, so that time grows linearly with a program's length
@@ -51,11 +51,11 @@ def fit_chains(counts: EndpointCounts, distribution: str) -> ChainFit:
 
 def boundary_score(document: Document, fit: ChainFit) -> Floats:
     """Equation 6 at each gap: the density of every chain end before it and every chain start after it."""
-    chains = form_chains(document, fit["distance"])
+    starts, ends = find_links(document).endpoints(fit["distance"])
     times, scores = document.times[:-1], np.zeros(document.size)
-    for side, terms in zip(SIDES, (chains.last, chains.first), strict=True):
+    for side, chosen in zip(SIDES, (ends, starts), strict=True):
         table = _density_table(fit["distribution"], *fit[side])
-        _add_densities(scores, times, np.sort(document.term_times[terms]), table, side == "starts")
+        _add_densities(scores, times, document.term_times[chosen], table, side == "starts")
     return scores
 
 
@@ -79,12 +79,20 @@ def _density_table(distribution: str, *parameters: float) -> Floats:
 
 @compiled
 def _add_densities(scores: Floats, times: Floats, points: Floats, table: Floats, following: bool) -> None:
-    first, step = 0, 1 if following else -1
-    for gap in range(len(times)):
-        while first < len(points) and points[first] < times[gap]:
+    """`points` are in order. Those of one sentence share a time, and are added at once."""
+    own = first = last = count = 0
+    for point in range(len(points)):
+        time, count = points[point], count + 1
+        if point + 1 < len(points) and points[point + 1] == time:
+            continue
+        while own < len(times) and times[own] <= time:
+            own += 1
+        while first < own and time - times[first] >= HORIZON_SECONDS:
             first += 1
-        point, total = first if following else first - 1, 0.0
-        while 0 <= point < len(points) and abs(points[point] - times[gap]) < HORIZON_SECONDS:
-            total += table[int(abs(points[point] - times[gap]) * _STEPS_PER_SECOND)]
-            point += step
-        scores[gap] += total
+        while last < len(times) and times[last] - time < HORIZON_SECONDS:
+            last += 1
+        start, end = (first, own) if following else (own, last)
+        near, totals = times[start:end], scores[start:end]
+        for gap in range(len(near)):
+            totals[gap] += count * table[np.uint32(abs(time - near[gap]) * _STEPS_PER_SECOND)]
+        count = 0

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Flags, Floats, Ints, compiled, copies
+from storyseg.arrays import Floats, Ints, compiled, copies, look_up
 from storyseg.languages import Language, Terms
 from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
 from storyseg.languages.text import DIGIT, HAN_FIRST, HAN_LAST, HIRAGANA, KATAKANA, Units, fold, unfold
@@ -96,16 +96,15 @@ def _find_terms(codes: Ints, unit_offsets: Ints, settings: Settings) -> tuple[Te
     words = cut(unfold(codes))
     keys = np.ones(len(words), np.int64)
     _hash_words(np.frombuffer(chr(_SEPARATOR).join(words).encode("utf-16-le"), np.uint16), keys)
-    packed = lexicon.look_up(keys, lambda index: _describe(words[index], tag(words[index])))
-    ids, offsets, lengths, unknown = np.empty((4, len(words)), np.int32)
-    roles = np.zeros(len(codes) + 1, np.uint8)
-    count = _collect_terms(packed, roles, ids, offsets, lengths, unknown)
+    packed = lexicon.look_up(keys, lambda new: [_describe(words[at], tag(words[at])) for at in new.tolist()])
+    terms, roles = np.empty((4, len(words)), np.int32), np.empty(len(unit_offsets), np.uint8)
+    count = _collect_terms(packed, unit_offsets, np.zeros(len(codes) + 1, np.uint8), roles, *terms)
 
     # A run that comes only once is more often a chance meeting of short words than a name.
-    runs = np.flatnonzero(unknown[:count])
-    keep = np.ones(count, np.bool_)
-    keep[runs] = copies(ids[runs]) > 1
-    return Terms(ids[:count][keep], offsets[:count][keep], lengths[:count][keep]), roles.take(unit_offsets)
+    keep = terms[3, :count] == 0
+    if len(runs := np.flatnonzero(~keep)) > 1:
+        keep[runs] = copies(terms[0].take(runs)) > 1
+    return Terms(*terms[:3, :count].compress(keep, axis=1)), roles
 
 
 @compiled
@@ -119,7 +118,9 @@ def _hash_words(codes: Ints, keys: Ints) -> None:
 
 
 @compiled
-def _collect_terms(packed: Ints, roles: Ints, ids: Ints, offsets: Ints, lengths: Ints, unknown: Ints) -> int:
+def _collect_terms(
+    packed: Ints, unit_offsets: Ints, roles: Ints, unit_roles: Ints, ids: Ints, offsets: Ints, lengths: Ints, runs: Ints
+) -> int:
     count = offset = run = run_id = 0
     for word in range(len(packed) + 1):
         entry = packed[word] if word < len(packed) else 0
@@ -128,14 +129,16 @@ def _collect_terms(packed: Ints, roles: Ints, ids: Ints, offsets: Ints, lengths:
             run, run_id = run + 1, (run_id * 1_000_003 + (entry >> 32)) & 0x7FFFFFFF
         else:
             if 2 <= run <= MAX_UNKNOWN_WORD:
-                ids[count], offsets[count], lengths[count], unknown[count] = run_id, offset - run, run, 1
+                ids[count], offsets[count], lengths[count], runs[count] = run_id, offset - run, run, 1
                 count += 1
             run = run_id = 0
             if use == _TERM:
-                ids[count], offsets[count], lengths[count], unknown[count] = entry >> 32, offset, length, 0
+                ids[count], offsets[count], lengths[count], runs[count] = entry >> 32, offset, length, 0
                 count += 1
         roles[offset] = entry >> 26 & 15
         offset += length
+    for unit in range(len(unit_offsets)):
+        unit_roles[unit] = roles[unit_offsets[unit]]
     return count
 
 
@@ -148,13 +151,13 @@ def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
 
 
 def is_cantonese(codes: Ints) -> bool:
-    return bool(np.count_nonzero(_cantonese_table().take(codes)) > CANTONESE_SHARE * len(codes))
+    return bool(np.count_nonzero(look_up(_cantonese_table(), codes)) > CANTONESE_SHARE * len(codes))
 
 
 @cache
-def _cantonese_table() -> Flags:
-    table = np.zeros(0x10000, np.bool_)
-    table[fold(_CANTONESE)] = True
+def _cantonese_table() -> Ints:
+    table = np.zeros(0x10000, np.uint8)
+    table[fold(_CANTONESE)] = 1
     return table
 
 
@@ -164,8 +167,15 @@ def speaking_time(units: Units) -> Floats:
 
 def syllables(codes: Ints, units: Units) -> Ints:
     """A recogniser mostly mistakes a character for another of the same sound."""
-    sounds = _syllable_table().take(codes.take(units.offsets))
-    return np.where(sounds, sounds, units.ids)
+    sounds = np.empty_like(units.ids)
+    _sound_out(codes, units.ids, units.offsets, _syllable_table(), sounds)
+    return sounds
+
+
+@compiled
+def _sound_out(codes: Ints, ids: Ints, offsets: Ints, table: Ints, sounds: Ints) -> None:
+    for unit in range(len(ids)):
+        sounds[unit] = np.int64(table[codes[offsets[unit]]]) or ids[unit]
 
 
 @cache
@@ -175,7 +185,7 @@ def _syllable_table() -> Ints:
     readings = msgspec.json.decode(data, type=dict[int, str])
     codes = [code for code in readings if HAN_FIRST <= code <= HAN_LAST]
     spelled = unicodedata.normalize("NFD", " ".join([readings[code].partition(",")[0] for code in codes]))
-    table = np.zeros(0x10000, np.int64)
+    table = np.zeros(0x10000, np.uint32)
     table[codes] = list(map(zlib.crc32, spelled.encode("ascii", "ignore").split(b" ")))
     return table
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled
 from storyseg.languages import chinese, english, get_language
 from storyseg.languages.text import HAN, LETTER, Units, unfold, unit_ids
 
@@ -43,14 +43,12 @@ def detect_language(codes: Ints, classes: Ints, units: Units) -> str:
 
 def find_stretches(codes: Ints, classes: Ints, units: Units, offsets: Ints, stated: str | None) -> list[Stretch]:
     """`offsets` is where each utterance starts, followed by the text's length. A stated language names its own kind."""
-    count, bounds = len(offsets) - 1, units.offsets.searchsorted(offsets)
+    count = len(offsets) - 1
     kinds = np.zeros(count, np.uint8)
-    if count > 1:
-        _label_utterances(units.ids, classes.take(units.offsets), bounds, _function_words(), kinds)
-    if not np.count_nonzero(kinds != kinds[0]):
+    if count == 1 or not _label_utterances(classes, units.ids, units.offsets, offsets, _function_words(), kinds):
         return [Stretch(stated or detect_language(codes, classes, units), 0, count)]
 
-    unit_kinds = kinds.repeat(np.diff(bounds))
+    unit_kinds = kinds.repeat(np.diff(units.offsets.searchsorted(offsets)))
     names = {_kind_of(stated): stated} if stated else {}
     for kind in set(kinds.tolist()) - set(names):
         own = np.flatnonzero(kinds.repeat(np.diff(offsets)) == kind)
@@ -75,22 +73,32 @@ def _function_words() -> Ints:
 
 
 @compiled
-def _label_utterances(ids: Ints, classes: Ints, bounds: Ints, function_words: Ints, kinds: Ints) -> None:
-    """The cheapest kind for each utterance, by Viterbi's algorithm. A change costs half of the shortest stretch."""
-    totals, stayed = np.zeros(3), np.empty((len(kinds), 3), np.bool_)
+def _label_utterances(classes: Ints, ids: Ints, starts: Ints, offsets: Ints, function_words: Ints, kinds: Ints) -> int:
+    """Writes the cheapest kind for each utterance, by Viterbi's algorithm, and returns the number of changes.
+
+    A change costs half of the shortest stretch.
+    """
+    totals, stayed, unit = np.zeros(3), np.empty((len(kinds), 3), np.bool_), 0
     for utterance in range(len(kinds)):
         characters = known = words = 0
-        for unit in range(bounds[utterance], bounds[utterance + 1]):
-            common = function_words[ids[unit] & _SLOTS - 1] == ids[unit]
-            characters, known = characters + (classes[unit] == HAN), known + common
-            words += classes[unit] == LETTER and not common
-        kinds[utterance] = np.argmin(totals)  # for now, the kind that a change here would come from
+        while unit < len(ids) and starts[unit] < offsets[utterance + 1]:
+            kind, common = classes[starts[unit]], function_words[ids[unit] & _SLOTS - 1] == ids[unit]
+            characters, known = characters + (kind == HAN), known + common
+            words, unit = words + ((kind == LETTER) > common), unit + 1
+        kinds[utterance] = _cheapest(totals)  # for now, the kind that a change here would come from
         changed = totals[kinds[utterance]] + MIN_STRETCH_SECONDS / 2
         for kind in range(3):
             stayed[utterance, kind] = totals[kind] < changed
             cost = characters * _CHARACTER_COSTS[kind] + known * _FUNCTION_WORD_COSTS[kind] + words * _WORD_COSTS[kind]
             totals[kind] = min(totals[kind], changed) + cost
-    current = np.argmin(totals)
+    current, changes = _cheapest(totals), 0
     for utterance in range(len(kinds) - 1, -1, -1):
-        earlier = current if stayed[utterance, current] else np.int64(kinds[utterance])
-        kinds[utterance], current = current, earlier
+        earlier = current if stayed[utterance, current] else int(kinds[utterance])
+        kinds[utterance], current, changes = current, earlier, changes + (utterance > 0 and earlier != current)
+    return changes
+
+
+@compiled
+def _cheapest(totals: Floats) -> int:
+    best = int(totals[1] < totals[0])
+    return 2 if totals[2] < totals[best] else best

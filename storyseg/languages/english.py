@@ -105,7 +105,7 @@ def _noun_of(adjective: str) -> str | None:
 
 def _describe(word: str) -> int:
     """A word's term and role, packed."""
-    if any(map(str.isdigit, word)):
+    if not word.isalpha() and any(map(str.isdigit, word)):
         return _NO_TERM << 8 | languages.NUMBER
     term, head = term_of(word), word.partition("'")[0]
     role = _WORD_ROLES.get(head) or _TAG_ROLES.get(_tag_of(head)[:3], languages.OTHER_WORD)
@@ -113,12 +113,12 @@ def _describe(word: str) -> int:
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
-    packed = _lexicon.look_up(units.ids, lambda unit: _describe(_spelling(codes, units, unit)))
+    packed = _lexicon.look_up(units.ids, lambda new: list(map(_describe, _spellings(codes, units, new))))
     ids = (packed >> 8).astype(np.int32)
     for word, _, _ in read_entries(settings.user_dictionary):
         if len(word_ids := unit_ids(word)) == 1:
-            for unit in np.flatnonzero(units.ids == word_ids[0]).tolist():
-                ids[unit] = _term_id(word) if _spelling(codes, units, unit) == word else ids[unit]
+            alike = np.flatnonzero(units.ids == word_ids[0])
+            ids[alike[[each == word for each in _spellings(codes, units, alike)]]] = _term_id(word)
     keep = np.flatnonzero(ids >= 0)
     return Terms(ids[keep], units.offsets[keep], units.lengths[keep]), packed.astype(np.uint8)
 
@@ -127,8 +127,9 @@ def _term_id(term: str) -> int:
     return zlib.crc32(term.encode()) >> 1
 
 
-def _spelling(codes: Ints, units: Units, unit: int) -> str:
-    return unfold(codes[units.offsets[unit] : units.offsets[unit] + units.lengths[unit]])
+def _spellings(codes: Ints, units: Units, chosen: Ints) -> list[str]:
+    text, spans = unfold(codes), zip(units.offsets[chosen].tolist(), units.lengths[chosen].tolist(), strict=True)
+    return [text[start : start + length] for start, length in spans]
 
 
 @cache
@@ -140,7 +141,7 @@ def recognises(codes: Ints, units: Units) -> bool:
     probes = np.arange(0, len(units.ids), len(units.ids) // 400 + 1)
     if (units.ids[probes, None] == _function_words()).sum() >= 0.07 * len(probes):
         return True
-    words = [word for unit in probes.tolist() if (word := _spelling(codes, units, unit).removesuffix("'s")).isalpha()]
+    words = [word for each in _spellings(codes, units, probes) if (word := each.removesuffix("'s")).isalpha()]
     if len(words) < 8:  # too few to tell a name from a foreign word
         return 2 * sum(map(str.isascii, words)) >= len(words)
     return sum(word in _tags() or word.capitalize() in _tags() for word in words) >= 0.7 * len(words)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import opencc
 
-from storyseg.arrays import Ints, compiled
+from storyseg.arrays import Ints, compiled, look_up
 
 HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
 HIRAGANA, KATAKANA = (0x3041, 0x309F), (0x30A1, 0x30FF)
@@ -29,7 +29,10 @@ class Units(NamedTuple):
 
 def join_utterances(texts: list[str]) -> tuple[str, Ints]:
     """The program's text, and where each utterance starts in it, followed by the text's length."""
-    pieces = [text if text[-1:] in _WIDE_PUNCTUATION or _ends_chinese_quote(text) else text + " " for text in texts]
+    pieces = [
+        text if (last := text[-1:]) in _WIDE_PUNCTUATION or (last >= "”" and _ends_chinese_quote(text)) else text + " "
+        for text in texts
+    ]
     offsets = np.zeros(len(pieces) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)), out=offsets[1:])
     return "".join(pieces), offsets
@@ -42,7 +45,7 @@ def _ends_chinese_quote(text: str) -> bool:
 def fold(text: str) -> Ints:
     """Code points in lower case, half width and Simplified script: one for each character, so offsets hold."""
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
-    return _fold_table().take(codes, mode="clip")
+    return look_up(_fold_table(), codes)
 
 
 def unfold(codes: Ints) -> str:
@@ -52,13 +55,13 @@ def unfold(codes: Ints) -> str:
 
 def classify(codes: Ints) -> Ints:
     """The class of each folded character."""
-    return _class_table().take(codes)
+    return look_up(_class_table(), codes)
 
 
 def find_units(codes: Ints, classes: Ints) -> Units:
-    ids, offsets, lengths = np.empty((3, len(codes)), np.int64)
+    ids, (offsets, lengths) = np.empty(len(codes), np.int64), np.empty((2, len(codes)), np.int32)
     count = _scan_units(codes, classes, ids, offsets, lengths)
-    return Units(ids[:count].copy(), offsets[:count].astype(np.int32), lengths[:count].astype(np.int32))
+    return Units(ids[:count].copy(), offsets[:count].copy(), lengths[:count].copy())
 
 
 def unit_ids(text: str) -> Ints:
