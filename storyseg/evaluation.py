@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from storyseg.analysis.matching import TOLERANCE_SECONDS, match_closely
 from storyseg.errors import UnusableInputError, UsageError
@@ -18,7 +19,7 @@ Place = tuple[int, int]  # utterance_index, char_offset
 
 TOLERANCE_CHARACTERS, TOLERANCE_WORDS = 75, 50
 MISS_COST, FALSE_ALARM_COST, BOUNDARY_PRIOR = 1.0, 0.3, 0.3
-_HAN, _UNSPOKEN = re.compile("[\u4e00-\u9fff]"), re.compile(r"\W+")
+_HAN = re.compile("[\u4e00-\u9fff]")
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -117,12 +118,14 @@ class _Axis:
     def __init__(self, program: Program) -> None:
         self.program_id = program.program_id
         self.texts = [utterance.text for utterance in program.utterances]
-        self.spans = [(u.start or 0, (u.start if u.end is None else u.end) or 0) for u in program.utterances]
+        self.starts = [u.start or 0 for u in program.utterances]
+        self.ends = [(u.start if u.end is None else u.end) or 0 for u in program.utterances]
         self.tolerance = TOLERANCE_SECONDS
-        if not self.spans or max(map(max, self.spans)) == min(map(min, self.spans)):  # no times, or placeholders
+        self.first, self.last = min(self.starts + self.ends, default=0), max(self.starts + self.ends, default=0)
+        if self.first == self.last:  # no times, or placeholders
             chinese = program.language == "zh" if program.language else _HAN.search("".join(self.texts[:20]))
-            sizes = (len(_UNSPOKEN.sub("", text) if chinese else text.split()) for text in self.texts)
-            self.spans = list(pairwise(accumulate(sizes, initial=0)))
+            edges = _letters_before(self.texts) if chinese else _words_before(self.texts)
+            self.starts, self.ends, self.first, self.last = edges[:-1], edges[1:], 0, edges[-1]
             self.tolerance = TOLERANCE_CHARACTERS if chinese else TOLERANCE_WORDS
 
     def share(self, place: Place) -> float:
@@ -137,7 +140,7 @@ class _Axis:
 
     def position(self, place: Place) -> float:
         share = self.share(place)
-        start, end = self.spans[place[0]]
+        start, end = self.starts[place[0]], self.ends[place[0]]
         return start + share * (end - start)
 
     def positions(self, places: Iterable[Place]) -> list[float]:
@@ -145,6 +148,25 @@ class _Axis:
 
     def ordered(self, places: Iterable[Place]) -> list[Place]:
         return sorted(places, key=lambda place: (self.position(place), place))
+
+
+def _words_before(texts: list[str]) -> list[float]:
+    """Before each text, and then in all."""
+    return np.cumsum([0, *(len(text.split()) for text in texts)]).tolist()
+
+
+def _letters_before(texts: list[str]) -> list[float]:
+    """Before each text, and then in all."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
+    edges = np.cumsum([0, *map(len, texts)])
+    return (edges - np.flatnonzero(_unspoken().take(codes, mode="clip")).searchsorted(edges)).tolist()
+
+
+@cache
+def _unspoken() -> NDArray[np.bool_]:
+    """What `\\W` matches, by code point. No letter lies beyond the first four planes."""
+    characters = np.arange(0x40000, dtype=np.uint32).view("U1")
+    return ~np.strings.isalnum(characters) & (characters != "_")
 
 
 def _true_places(program: Program) -> set[Place]:
@@ -188,8 +210,7 @@ def _window_lengths(
     As in NIST's evaluations, a window that lies wholly in filler does not count.
     """
     window = axis.tolerance
-    first = min(map(min, axis.spans), default=0)
-    last = max(first, max(map(max, axis.spans), default=0) - window)
+    first, last = axis.first, max(axis.first, axis.last - window)
     cuts = np.array([*true, *found])
     edges = np.unique(np.concatenate(([first, last], cuts, cuts - window)).clip(first, last))
     starts, lengths = (edges[:-1] + edges[1:]) / 2, np.diff(edges) / window
