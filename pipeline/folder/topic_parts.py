@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from storyseg.arrays import Ints
 from storyseg.errors import StorysegError
-from storyseg.feed.topics import LINKED, TABLE, UNDATED, WINDOW_DAYS, WINDOW_STORIES, window
+from storyseg.feed.topics import LINKED, TABLE, UNDATED, WINDOW_DAYS, WINDOW_STORIES
 from storyseg.output.layout import PRIVATE
 from storyseg.storage import Storage
 
@@ -60,7 +61,7 @@ class TopicParts:
 
     def read(self, name: str, columns: list[str] | None = None) -> pa.Table:
         if name in self._loaded:
-            return self._loaded[name].select(columns or LINKED.names)
+            return self._loaded[name].select(columns) if columns else self._loaded[name]
         root = self._staged if name in self._saved else self._folder
         with self._storage.open_ranges(f"{root}/{_state_file(name)}") as file:
             return pq.ParquetFile(file).read(columns, use_threads=False)
@@ -70,34 +71,48 @@ class TopicParts:
         self._keep_only(())
 
     def append(self, rows: pa.Table) -> None:
-        """Adds rows of one day."""
+        """Adds rows of one month."""
         month = month_of(rows["day"][0].as_py())
         name = max((name for name in self.index.parts if name.startswith(month)), default=f"{month}-0000")
         if name in self.index.parts and self.index.parts[name].stories >= PART_STORIES:
             name = f"{month}-{int(name.rpartition('-')[2]) + 1:04}"
         self._hold(name, pa.concat_tables([self.read(name), rows]) if name in self.index.parts else rows)
 
-    def live(self, day: int) -> pa.Table:
-        """The rows that a story of this day is compared with."""
-        parts = self.index.parts
-        last_day = max((part.last_day for part in parts.values() if part.last_day != UNDATED), default=0)
-        centre = last_day if day == UNDATED else day
+    @property
+    def last_day(self) -> int:
+        return max((part.last_day for part in self.index.parts.values() if part.last_day != UNDATED), default=0)
+
+    def is_sparse(self, days: Ints) -> bool:
+        """Whether rows of these days, and all that are near them, would neither fill a part nor a window."""
+        stories = sum(self.index.parts[name].stories for name in self._within_reach(days))
+        return stories + len(days) < min(PART_STORIES, WINDOW_STORIES)
+
+    def near(self, days: Ints) -> pa.Table:
+        """The rows that stories of these days, which are in order, may be compared with."""
+        wanted, stories = [], 0
+        for name in self._within_reach(days):
+            if stories < WINDOW_STORIES:
+                wanted.append(name)
+                stories += self.index.parts[name].stories
+        self._keep_only(wanted)
+        self._loaded = {name: self.read(name) for name in sorted(wanted)}
+        return pa.concat_tables([LINKED.empty_table(), *self._loaded.values()])
+
+    def _within_reach(self, days: Ints) -> list[str]:
+        """The nearest part first."""
+        parts, undated = self.index.parts, days[0] == UNDATED
+        first, last = (self.last_day,) * 2 if undated else (int(days[0]), int(days[-1]))
 
         def distances(name: str) -> tuple[int, int]:
             """Of the part's nearest and farthest day."""
             if parts[name].last_day == UNDATED:
-                return (-1, -1) if day == UNDATED else (WINDOW_DAYS, WINDOW_DAYS)
-            after, before = parts[name].first_day - centre, centre - parts[name].last_day
+                return (-1, -1) if undated else (WINDOW_DAYS, WINDOW_DAYS)
+            after, before = parts[name].first_day - last, first - parts[name].last_day
             return max(0, after, before), max(abs(after), abs(before))
 
-        wanted, stories = [], 0
-        for name in sorted(sorted(parts, reverse=True), key=distances):
-            if distances(name)[0] <= WINDOW_DAYS and stories < WINDOW_STORIES:
-                wanted.append(name)
-                stories += parts[name].stories
-        self._keep_only(wanted)
-        self._loaded = {name: self.read(name) for name in sorted(wanted)}
-        return window(pa.concat_tables([LINKED.empty_table(), *self._loaded.values()]), day, last_day)
+        return sorted(
+            (name for name in sorted(parts, reverse=True) if distances(name)[0] <= WINDOW_DAYS), key=distances
+        )
 
     def commit(self, run_id: str | None, still_held: Callable[[], bool]) -> None:
         self._keep_only(())

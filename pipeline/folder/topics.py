@@ -16,7 +16,6 @@ from pipeline.folder.topic_parts import Index, TopicParts, month_of
 from storyseg.feed import topics
 from storyseg.output.layout import Manifest
 
-BATCH = 1000  # stories that are grouped among themselves at once
 _NO_IDS = pa.array([], pa.string())
 
 
@@ -63,8 +62,9 @@ def update_topics(folder: OutputFolder, manifest: Manifest) -> TopicCounts:
                 backlog.add(topics.unlinked_rows(stories))
             kept, dropped, unsettled = _revise(parts, stale, backlog)
             parts.index.dropped += dropped
-            for batch in _batches(backlog, kept):
-                rows, reopened = topics.link_rows(batch, parts.live(batch["day"][0].as_py()), parts.index.dropped)
+            for batch in _batches(backlog, kept, parts):
+                near = parts.near(batch["day"].to_numpy())
+                rows, reopened = topics.link_rows(batch, near, parts.last_day, parts.index.dropped)
                 parts.append(rows)
                 unsettled.update(reopened)
                 linked += len(rows)
@@ -126,17 +126,18 @@ def _revise(parts: TopicParts, stale: pa.Array, backlog: _Backlog) -> tuple[dict
     return kept, dropped, unsettled
 
 
-def _batches(backlog: _Backlog, kept: dict[str, list[pa.Array]]) -> Iterator[pa.Table]:
-    """A day at a time, so that linking night by night gives what linking all at once does."""
+def _batches(backlog: _Backlog, kept: dict[str, list[pa.Array]], parts: TopicParts) -> Iterator[pa.Table]:
+    """A day at a time, so that memory is bounded, or a whole month where that gives the same for less work."""
     for month in sorted(backlog.files):
         settled = pa.chunked_array(kept[month], pa.string())
         for rows in backlog.rows(month):
             rows = rows.filter(pc.invert(pc.is_in(rows["story_id"], settled)))
             rows = rows.sort_by([("day", "ascending"), *topics.AIR_ORDER])
-            _, starts, counts = np.unique(rows["day"].to_numpy(), return_index=True, return_counts=True)
-            for start, count in zip(starts.tolist(), counts.tolist(), strict=True):
-                for offset in range(0, count, BATCH):
-                    yield rows.slice(start + offset, min(BATCH, count - offset))
+            days = rows["day"].to_numpy()
+            if len(days) and parts.is_sparse(days):
+                yield rows
+            else:
+                yield from (rows[batch] for batch in topics.batches(days))
 
 
 def _settle_openings(parts: TopicParts, unsettled: pa.Array) -> None:

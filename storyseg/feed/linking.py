@@ -17,7 +17,6 @@ from storyseg.arrays import Floats, Ints, compiled, owners
 from storyseg.languages.text import fold, unfold
 
 MIN_SIMILARITY = 0.22
-_SLOTS = 1 << 17
 
 
 class Vectors(NamedTuple):
@@ -26,6 +25,11 @@ class Vectors(NamedTuple):
     bounds: Ints
     ids: Ints
     weights: Floats
+
+    def part(self, stories: slice) -> Vectors:
+        bounds = self.bounds[stories.start : stories.stop + 1]
+        terms = slice(bounds[0], bounds[-1])
+        return Vectors(bounds - bounds[0], self.ids[terms], self.weights[terms])
 
     def matrix(self) -> csr_array:
         """A row for each story, and a column for each of `np.unique(ids)`."""
@@ -61,25 +65,39 @@ def cosines(first: Vectors, second: Vectors) -> Floats:
 
 
 def link(new: Vectors, live: Vectors, live_topics: Ints) -> Links:
-    """`live_topics` numbers the topic of each live story. Time and memory grow with the square of the new stories."""
-    matrix, count = new.matrix(), len(new.bounds) - 1
+    """`live_topics` numbers the topic of each story in `live`, and is -1 for one that does not count.
+
+    Time and memory grow with the square of the new stories.
+    """
+    matrix = new.matrix()
     similarity = (matrix @ matrix.T).toarray()
-    clusters = np.zeros(1, np.int64)
-    if count > 1:
-        tree = hierarchy.linkage(squareform((1 - similarity).clip(0), checks=False), "average")
-        clusters = hierarchy.fcluster(tree, 1 - MIN_SIMILARITY, "distance")
+    clusters = _clusters(similarity)
     _, firsts, groups, sizes = np.unique(clusters, return_index=True, return_inverse=True, return_counts=True)
     scores = (similarity * (groups[:, None] == groups)).sum(axis=1) / sizes[groups]
 
-    slots = new.ids % _SLOTS
+    slot_count = 1 << (4 * len(new.ids)).bit_length()  # few enough are taken that most live terms meet none
+    slots = new.ids % slot_count
     by_slot = np.argsort(slots)
     postings = Vectors(
-        np.append(0, np.bincount(slots, minlength=_SLOTS).cumsum()), new.ids[by_slot], new.weights[by_slot]
+        np.append(0, np.bincount(slots, minlength=slot_count).cumsum()), new.ids[by_slot], new.weights[by_slot]
     )
     topics = np.full(len(sizes), -1)
-    by_topic = np.argsort(live_topics, kind="stable")
+    counted = np.flatnonzero(live_topics >= 0)
+    by_topic = counted[np.argsort(live_topics[counted], kind="stable")]
     _join_topics(postings, owners(new.bounds)[by_slot], groups, sizes, live, live_topics, by_topic, topics, scores)
     return Links(firsts[groups], topics[groups], scores.clip(0, 1))
+
+
+def _clusters(similarity: Floats) -> Ints:
+    """A number for each story's cluster. The tree is cut here, since the checks of `fcluster` outweigh a small day."""
+    count, distances = len(similarity), squareform((1 - similarity).clip(0), checks=False).astype(np.float64)
+    roots = np.arange(2 * count)
+    if (distances <= 1 - MIN_SIMILARITY).any():
+        tree = hierarchy.linkage(distances, "average")
+        merges = tree[tree[:, 2] <= 1 - MIN_SIMILARITY, :2].astype(np.int64)
+        for node in reversed(range(len(merges))):
+            roots[merges[node]] = roots[count + node]
+    return roots[:count]
 
 
 @compiled
@@ -97,10 +115,11 @@ def _join_topics(
     """Give each group its best topic. `postings` holds the new stories' terms by slot, and `stories` says whose."""
     sums, means = np.zeros(len(groups), np.float32), np.zeros(len(sizes), np.float32)
     best, members = np.full(len(sizes), MIN_SIMILARITY), 0
+    last_slot = len(postings.bounds) - 2  # their number is a power of two
     for place in range(len(by_topic)):
         member, members = by_topic[place], members + 1
         for term in range(live.bounds[member], live.bounds[member + 1]):
-            slot = live.ids[term] % _SLOTS
+            slot = live.ids[term] & last_slot
             for posting in range(postings.bounds[slot], postings.bounds[slot + 1]):
                 if postings.ids[posting] == live.ids[term]:
                     sums[stories[posting]] += live.weights[term] * postings.weights[posting]

@@ -1,6 +1,7 @@
 """The rows of the `topics` table, with what linking later stories needs to know of each."""
 
 import hashlib
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from storyseg.arrays import Flags, Ints
 from storyseg.feed.linking import Vectors, cosines, link, vectorise
 
+BATCH = 1000  # stories that are grouped among themselves at once
 WINDOW_DAYS = 30
 WINDOW_STORIES = 30_000
 LABEL_TERMS = 3
@@ -47,43 +49,60 @@ def unlinked_rows(stories: pa.Table) -> pa.Table:
     return pa.table([*stories.columns[:3], days.astype(np.int32), moments, labels, *lists], schema=UNLINKED)
 
 
-def window(rows: pa.Table, day: int, last_day: int) -> pa.Table:
+def batches(days: Ints) -> Iterator[slice]:
+    """Among stories in the order of their days, those that are grouped among themselves at once."""
+    _, starts, counts = np.unique(days, return_index=True, return_counts=True)
+    for start, end in zip(starts.tolist(), (starts + counts).tolist(), strict=True):
+        yield from (slice(first, min(first + BATCH, end)) for first in range(start, end, BATCH))
+
+
+def window(days: Ints, day: int, last_day: int) -> Ints:
     """The stories of the topics that are live on a day: the nearest in time, and of those the last linked.
 
     Nobody knows when an undated story aired. It is taken to be of `last_day`, and stays live on every other.
     """
-    days = rows["day"].to_numpy()
-    undated = days == UNDATED
     distance = np.abs(days - last_day) + 1 if day == UNDATED else np.abs(days - day)
-    distance[undated] = 0 if day == UNDATED else WINDOW_DAYS
-    nearest = len(days) - 1 - np.argsort(distance[::-1], kind="stable")[:WINDOW_STORIES]
-    return rows.take(np.sort(nearest[distance[nearest] <= WINDOW_DAYS]))
+    distance[days == UNDATED] = 0 if day == UNDATED else WINDOW_DAYS
+    near = np.flatnonzero(distance <= WINDOW_DAYS)
+    if len(near) <= WINDOW_STORIES:
+        return near
+    return np.sort(near[::-1][np.argsort(distance[near[::-1]], kind="stable")[:WINDOW_STORIES]])
 
 
-def link_rows(new: pa.Table, live: pa.Table, salt: int) -> tuple[pa.Table, list[str]]:
+def link_rows(new: pa.Table, near: pa.Table, last_day: int, salt: int) -> tuple[pa.Table, list[str]]:
     """Gives each new row, in air order, a topic. Also returns the live topics that may now have an earlier opening.
 
-    A topic's id is made from its opening story's and the salt.
+    `near` holds the linked rows that may be live on these days. A topic's id is made from its opening story's and the
+    salt.
     """
-    topics = live["topic_id"].combine_chunks().dictionary_encode()
-    numbers = topics.indices.to_numpy()
-    links = link(_vectors(new), _vectors(live), numbers)
-    joins = links.topics >= 0
-    member = np.zeros(len(topics.dictionary), np.int64)
-    member[numbers] = np.arange(len(numbers))
-    # Each story takes its topic's id and label from a live row, or else from the first row of its group.
-    source = len(live) + links.groups
-    source[joins] = member[links.topics[joins]]
-    opened = pa.array([_topic_id(story_id, salt) for story_id in new["story_id"].to_pylist()])
-    topic_ids = pa.chunked_array([*live["topic_id"].chunks, opened]).take(source)
-    labels = pa.chunked_array([*live["label"].chunks, *new["own_label"].chunks]).take(source)
-    is_first = ~joins & (links.groups == np.arange(len(new)))
-    rows = pa.table([*new.columns, topic_ids, links.scores.round(4), is_first, labels], schema=LINKED)
+    rows = pa.concat_tables([near.select(UNLINKED.names), new])
+    vectors, days, moments = _vectors(rows), rows["day"].to_numpy(), rows["moment"].to_numpy()
+    as_stored = np.argsort((np.datetime64("0000-12-31") + days).astype("datetime64[M]"), kind="stable")
+    # For each row, the one from which it takes its topic's id and label.
+    sources = np.append(pc.index_in(near["topic_id"], near["topic_id"]).to_numpy(), np.full(len(new), -1))
+    scores, is_earliest = np.zeros(len(rows)), np.zeros(len(rows), np.bool_)
+    for batch in batches(days[len(near) :]):
+        own = slice(len(near) + batch.start, len(near) + batch.stop)
+        linked = as_stored[as_stored < own.start]
+        live = linked[window(days[linked], days[own.start], last_day)]
+        _, firsts, topics = np.unique(sources[live], return_index=True, return_inverse=True)
+        numbers = np.full(len(rows), -1)
+        numbers[live] = firsts[topics]  # of two topics that are as near, the one stored first is taken
+        links = link(vectors.part(own), vectors, numbers)
+        joins = links.topics >= 0
+        sources[own], scores[own] = own.start + links.groups, links.scores.round(4)
+        sources[own][joins] = sources[live[links.topics[joins]]]
+        earliest = np.full(len(live), np.inf)
+        np.minimum.at(earliest, numbers[live], moments[live])
+        is_earliest[own][joins] = moments[own][joins] < earliest[links.topics[joins]]
 
-    earliest = np.full(len(member) + 1, -np.inf)  # the last entry is for the stories that join no topic
-    earliest[:-1] = np.inf
-    np.minimum.at(earliest, numbers, live["moment"].to_numpy())
-    return rows, topic_ids.filter(new["moment"].to_numpy() < earliest[links.topics]).to_pylist()
+    own = slice(len(near), len(rows))
+    opened = pa.array([_topic_id(story_id, salt) for story_id in new["story_id"].to_pylist()], _TEXT)
+    topic_ids = pa.chunked_array([*near["topic_id"].chunks, opened]).take(sources[own])
+    labels = pa.chunked_array([*near["label"].chunks, *new["own_label"].chunks]).take(sources[own])
+    is_first = sources[own] == np.arange(len(near), len(rows))
+    placed = pa.table([*new.columns, topic_ids, scores[own], is_first, labels], schema=LINKED)
+    return placed, topic_ids.filter(is_earliest[own]).to_pylist()
 
 
 def carried_over(old: pa.Table, new: pa.Table) -> pa.Table:

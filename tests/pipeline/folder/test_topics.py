@@ -71,8 +71,9 @@ def test_stories_on_one_subject_share_a_topic_across_programs_and_nights(air, li
     assert len({topic for _, topic in pairs}) >= len(pairs) - 2  # a missed cut may join two subjects
 
 
-def test_night_by_night_gives_what_all_at_once_does(air, link, tmp_path, monkeypatch):
-    monkeypatch.setattr(topic_parts, "PART_STORIES", 8)
+@pytest.mark.parametrize("part_stories", [8, 1000], ids=["a day at a time", "a month at a time"])
+def test_night_by_night_gives_what_all_at_once_does(air, link, tmp_path, monkeypatch, part_stories):
+    monkeypatch.setattr(topic_parts, "PART_STORIES", part_stories)
     for day in ("01-29", "01-30", "01-31", "02-01"):
         air(f"early-{day}", f"2024-{day}")
         air(f"late-{day}", f"2024-{day}")

@@ -47,8 +47,8 @@ def test_filler_gets_no_row():
 
 
 def test_the_window_is_bounded_and_keeps_the_nearest_days(monkeypatch):
-    rows = pa.table({"day": pa.array([60, 70, 99, 99, 103, 131, topics.UNDATED], pa.int32()), "row": range(7)})
-    assert topics.window(rows, 100, 131)["row"].to_pylist() == [1, 2, 3, 4, 6]
-    assert topics.window(rows, topics.UNDATED, 131)["row"].to_pylist() == [4, 5, 6]
+    days = np.array([60, 70, 99, 99, 103, 131, topics.UNDATED], np.int32)
+    assert topics.window(days, 100, 131).tolist() == [1, 2, 3, 4, 6]
+    assert topics.window(days, topics.UNDATED, 131).tolist() == [4, 5, 6]
     monkeypatch.setattr(topics, "WINDOW_STORIES", 1)
-    assert topics.window(rows, 100, 131)["row"].to_pylist() == [3]
+    assert topics.window(days, 100, 131).tolist() == [3]
