@@ -6,7 +6,6 @@ The folder is made as in downstream.py, so any word occurs all over it. 100,000 
 """
 
 import argparse
-import subprocess
 import tempfile
 import time
 from contextlib import suppress
@@ -16,6 +15,9 @@ import psutil
 from downstream import COMMAND, CORPORA, PROGRAMS_IN_A_PART, enlarge, measure, sample
 from report_browser import PROGRAMS, start
 
+from pipeline.cli.main import main as storyseg
+
+SETTLING_TRIES = 20
 QUERIES = ("the", "ukraine", "ukraine drones", "volcano", "xylophone", "中", "经济", "中央经济工作会议")
 _SEARCH = """
     const done = arguments[0], outcome = document.getElementById("outcome");
@@ -37,7 +39,7 @@ def browse(name: str, site: Path) -> None:
 
         def visit(label: str, page: Path, query: str = "") -> None:
             driver.get((site / "model.html").as_uri())
-            for _ in range(20):  # until the browser has finished starting, or cleaning up
+            for _ in range(SETTLING_TRIES):  # until the browser has finished starting, or cleaning up
                 used = cpu()
                 time.sleep(0.3)
                 if sum(cpu().values()) - sum(used.values()) < 0.02:
@@ -65,7 +67,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         shard, out, site = (Path(name, each).resolve() for each in ("sample.jsonl", "out", "site"))
         sample(shard, min(args.programs, PROGRAMS_IN_A_PART))
-        subprocess.run([COMMAND, "segment", shard, "--output", out, "--workers", "1"], check=True, capture_output=True)
+        if status := storyseg(["segment", str(shard), "--output", str(out), "--workers", "1"]):
+            raise SystemExit(status)
         enlarge(out, max(1, args.programs // PROGRAMS_IN_A_PART))
         print(f"| {args.programs:,} programs | seconds | CPU seconds | peak MB |\n|---|---|---|---|")
         for step in ("the first report", "the next"):
