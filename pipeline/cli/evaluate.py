@@ -1,6 +1,7 @@
 """Score an output folder's boundaries against labelled programs."""
 
 import argparse
+import unicodedata
 from typing import TYPE_CHECKING
 
 from pipeline.cli import arguments
@@ -75,7 +76,13 @@ def _as_table(evaluation: Evaluation) -> str:
     for name, scores in [*named, ("overall", evaluation.overall)]:
         figures = _rounded(scores).values()
         rows.append([name, *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in figures)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    first, *widths = (max(map(_width, column)) for column in zip(*rows, strict=True))
     return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=False)]) for row in rows
+        "  ".join([name + " " * (first - _width(name)), *map(str.rjust, cells, widths, strict=True)])
+        for name, *cells in rows
     )
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

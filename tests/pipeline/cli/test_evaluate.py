@@ -44,6 +44,11 @@ def test_the_table_has_each_series_and_the_whole(evaluate):
     assert rows == [["evening", "2", "8"], ["morning", "2", "8"], ["overall", "5", "16"]]
 
 
+def test_a_chinese_name_keeps_the_columns_in_line(evaluate):
+    *_, series, overall = evaluate([PROGRAMS[0] | {"series": "晚间新闻"}]).out.splitlines()
+    assert series.replace("晚间新闻", "overall ") == overall
+
+
 def test_missing_and_unlabelled_programs_are_named(evaluate):
     status, out, err = evaluate([PROGRAMS[0], PROGRAMS[1] | {"story_starts": None}, newscast("lost")], "--json")
     figures = json.loads(out)
