@@ -93,6 +93,13 @@ def test_links_and_scripts_exist(page):
     assert [path for path in linked + scripts if not path.exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_linked_sections_exist(page):
+    for target, section in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", read(page)):
+        headings = re.findall(r"^#+ (.*)", read((ROOT / page).parent / target if target else page), re.MULTILINE)
+        assert section in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], target
+
+
 def test_every_column_and_key_is_described(command, tmp_path):
     assert command("segment", EXAMPLE, "--method", "pause", "--output", tmp_path).status == 0
     names = {name for schema in SCHEMAS.values() for name in schema.names} | manifest(tmp_path)["summary"].keys()
