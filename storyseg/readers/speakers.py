@@ -37,14 +37,12 @@ def is_name(text: str) -> bool:
 def speakers_among(lines: Sequence[str]) -> set[str]:
     """The names, if the lines that stand in one place in every block say who speaks."""
     counts = Counter(lines)
-    names = {
-        line
-        for line, count in counts.items()
-        if is_name(line) or (count > 1 and line.replace(" ", "", 1).isalpha() and len(line) < 15)
-    }
-    named = sum(counts[name] for name in names)
-    if named < 0.8 * len(lines) or not names:
-        return set()
+    names, named = set(), len(lines)
+    for line, count in counts.items():
+        if is_name(line) or (count > 1 and line.replace(" ", "", 1).isalpha() and len(line) < 15):
+            names.add(line)
+        elif (named := named - count) < 0.8 * len(lines):
+            return set()
     people = all(
         is_label(name) or (named > 1 and " " in name and name[0].isupper() and not name.isupper()) for name in names
     )

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
-from typing import Any
+from itertools import accumulate, chain, pairwise
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Utterance
@@ -12,11 +11,11 @@ from storyseg.readers.source_file import CUT_OFF, LineError, SourceFile
 from storyseg.readers.times import parse_times
 from storyseg.readers.words import CHINESE, ends_after, group_words
 
-type _Word = tuple[int, tuple[Any, ...]]  # its line, and its start, length and text as written
+type _Row = tuple[str, str, str, str]  # a word's start, length and text as written, or else the whole line
 
 _ELEMENT = re.compile(r"<(/?\w++)([^<>]*+)>(.*)")
-# The usual line, whose attributes need no second pass.
-_WORD = re.compile(r"<W recid=\d+(?: Bsec=([\d.]+) Dur=([\d.]+)(?: [^<>]*)?)?> ?(\S*)")
+# The usual line's attributes need no second pass.
+_ROW = re.compile(r"<W recid=\d+(?: Bsec=([\d.]+) Dur=([\d.]+)(?: [^<>\n]*)?)?> ?(\S*)\n|(.*\n)")
 _ATTRIBUTE = re.compile(r'\b(\w+)=(?:"([^"]*)"|(\S*))')
 _SHOW = re.compile(r"\d{8}_\d{4}_\d{4}_(\w+)")
 _CHINESE_WORD = re.compile(f"[{CHINESE}].|.[{CHINESE}]")
@@ -53,29 +52,31 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
     if is_boundary_file(text):
         raise UnusableInputError("a TDT boundary file holds labels, not text: pass it with --labels")
     _check_closed(text)
-    recordings: dict[str, list[list[_Word]]] = {}  # runs of words between stretches of non-speech
-    runs: list[list[_Word]] = [[]]
-    for number, line in enumerate(text.split("\n"), 1):
-        if usual := _WORD.fullmatch(line):
-            runs[-1].append((number, usual.groups()))
-        elif element := _element(number, line, file):
+    rows: list[_Row] = _ROW.findall(f"{text}\n\n")
+    recordings: dict[str, list[list[int]]] = {}  # the rows of each run of words between stretches of non-speech
+    runs: list[list[int]] = [[]]
+    for before, index in pairwise([-1, *[index for index, row in enumerate(rows) if row[3]]]):
+        runs[-1] += range(before + 1, index)
+        if element := _element(index + 1, rows[index][3], file):
             tag, attributes, word = element
             if tag == "DOCSET":
                 runs = recordings.setdefault(attributes.get("fileid", ""), [[]])
             elif tag == "X":
                 runs.append([])
             elif tag == "W":
-                runs[-1].append((number, (attributes.get("bsec"), attributes.get("dur"), word)))
+                rows[index] = (attributes.get("bsec", ""), attributes.get("dur", ""), word, "")
+                runs[-1].append(index)
     for recording, runs in recordings.items():
-        program = file.program(_utterances(runs, file), recording or None, alone=len(recordings) == 1)
+        program = file.program(_utterances(rows, runs, file), recording or None, alone=len(recordings) == 1)
         if show := _SHOW.fullmatch(recording):
             program.series = None if file.options.series or file.options.series_from_path else show[1]
         yield program
 
 
-def _utterances(runs: list[list[_Word]], file: SourceFile) -> list[Utterance]:
-    rows = [row for run in runs for row in run]
-    starts, lengths, words = ([cells[column] for _, cells in rows] for column in range(3))
+def _utterances(rows: list[_Row], runs: list[list[int]], file: SourceFile) -> list[Utterance]:
+    places = list(chain(*runs))
+    starts, lengths = ([rows[place][column] or None for place in places] for column in (0, 1))
+    words = [rows[place][2] for place in places]
     if "&" in "".join(words):
         words = list(map(unescape, words))
     edges = [0, *accumulate(map(len, runs))]
@@ -84,7 +85,7 @@ def _utterances(runs: list[list[_Word]], file: SourceFile) -> list[Utterance]:
         return [Utterance(" ".join(words[first:last])) for first, last in pairwise(edges) if first < last]
 
     def reject(index: int, error: UnusableInputError) -> None:
-        file.reject_line(rows[index][0], f"{error}; the word was kept")
+        file.reject_line(places[index] + 1, f"{error}; the word was kept")
 
     times = parse_times(starts, reject)
     return group_words(words, times, ends_after(times, parse_times(lengths, reject)), breaks=edges)

@@ -51,11 +51,16 @@ def _parse_written_time(value: str, frame_rate: float) -> float | None:
     if number := _NUMBER.fullmatch(value):
         return float(number[1].replace(",", ".")) / (1000 if number[2] == "ms" else 1)
     if parts := _TIMECODE.fullmatch(value) or _DURATION.fullmatch(value):
-        amounts = map(float, parts.groups("0"))
-        return round(sum(map(mul, amounts, (3600, 60, 1, 1 / frame_rate), strict=False)), 3)
+        return _sum_of(parts, frame_rate)
     if value.lower() not in _NO_TIME:
         raise UnusableInputError(f"{value[:40]!r} is not a time: write seconds or HH:MM:SS.mmm")
     return None
+
+
+def _sum_of(parts: re.Match[str], frame_rate: float) -> float:
+    """Hours, minutes, seconds and any frames."""
+    amounts = map(float, parts.groups("0"))
+    return round(sum(map(mul, amounts, (3600, 60, 1, 1 / frame_rate), strict=False)), 3)
 
 
 def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputError], None] | None = None) -> Times:
@@ -70,14 +75,15 @@ def parse_times(cells: Sequence[Any], on_fault: Callable[[int, UnusableInputErro
     if clocks := clock_times(cells):
         return clocks
     first = next((str(cell) for cell in cells if cell), "")
-    frames = [code[4] for cell in cells if (code := _TIMECODE.fullmatch(str(cell)))] if _TIMECODE.match(first) else []
+    codes = list(map(_TIMECODE.fullmatch, map(str, cells))) if _TIMECODE.match(first) else [None] * len(cells)
+    frames = [code[4] for code in codes if code]
     highest = max(map(int, frames), default=0)
     rate = next(rate for rate in (25, 30, 50, 60, 100, 1000) if rate > max(highest, 29 * (";" in first)))
     rate = 1000 if frames and len(frames[0]) == 3 else rate
     times = []
-    for index, cell in enumerate(cells):
+    for index, (cell, code) in enumerate(zip(cells, codes, strict=True)):
         try:
-            times.append(parse_seconds(cell, rate))
+            times.append(_sum_of(code, rate) if code else parse_seconds(cell, rate))
         except UnusableInputError as error:
             if on_fault is None:
                 raise
