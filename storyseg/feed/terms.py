@@ -9,7 +9,7 @@ from storyseg.arrays import Floats, Ints, compiled
 from storyseg.feed.cues import SAYING
 from storyseg.feed.salience import ANY, MANDARIN, RARITY, SHOW_RARITY, SPREAD, USES, Vocabulary
 from storyseg.feed.words import HASH_FACTOR, JOINED, POSSESSIVE, Words
-from storyseg.languages import NAME, NOUN, NUMBER, OTHER_WORD, VERB
+from storyseg.languages import ADVERB, NAME, NOUN, NUMBER, OTHER_WORD, VERB
 
 END = "\0"
 PHRASES = 5
@@ -20,7 +20,7 @@ USES_TRIED = 3  # of a word, in search of its phrase
 VERB_SHARE = 0.6  # of a noun's weight. Among the phrases only Chinese has verbs, since it names events by them
 NEIGHBOUR_SHARE = 0.3  # of a Chinese word's salience, from which the noun beside it joins its phrase
 SHOW_WORD = 0.6  # of its weight, lost by a word that every other story has
-COMMON = 3.0  # the rarity below which a word such as "people" says less to a reader
+COMMON = 1.5  # the rarity below which a word such as "people" says less to a reader
 LIGHTEST = 0.1  # of a story's heaviest term
 
 
@@ -157,7 +157,7 @@ def _phrase(
     words: Words, vocabulary: Vocabulary, salience: Floats, merits: Floats, entry: int, mandarin: bool
 ) -> tuple[int, int]:
     """The first and last word of the best phrase around one of an entry's first uses. A merit of -1 means taken."""
-    _, starts, ends, terms, marks, roles, gaps, _ = words
+    _, starts, ends, terms, marks, roles, gaps, forms = words
     entries, next_uses, firsts = vocabulary[1:4]
     seed = firsts[entry]
     best, most = (seed, seed), 0.0
@@ -176,7 +176,9 @@ def _phrase(
                     break
                 together, uses, use = 0, 0, firsts[entries[word]]
                 while use >= 0:
-                    together, uses, use = together + (entries[use + step] == entries[other]), uses + 1, next_uses[use]
+                    # Past a story's opening only terms have entries.
+                    together += entries[use + step] == entries[other] or forms[use + step] == forms[other]
+                    uses, use = uses + 1, next_uses[use]
                 role, nominal, usual = roles[other], terms[other] >= 0, 2 * together >= uses
                 if mandarin:
                     single = ends[other] - starts[other] == 1
@@ -186,7 +188,9 @@ def _phrase(
                         joins = together > 1 and usual and (nominal or role in (VERB, OTHER_WORD))
                         joins |= nominal and salience[entries[other]] > NEIGHBOUR_SHARE * salience[entry]
                 else:
-                    joins = together > 1 and (nominal or (role == OTHER_WORD and step < 0))
+                    # Without its capital, the first word of a name can read as an adverb: "south", "north".
+                    modifies = role == OTHER_WORD or (role == ADVERB and roles[word] == NAME)
+                    joins = together > 1 and (nominal or (modifies and step < 0))
                     joins = usual and (joins or (nominal and role == NAME == roles[word]))
                 if not joins or marks[other] & SAYING:
                     break
