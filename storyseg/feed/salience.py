@@ -8,7 +8,19 @@ import numpy as np
 
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.feed.cues import AUXILIARY, PERSON, STUDIO_TALK, UNFINISHED
-from storyseg.feed.words import CLAUSE, CREDIT, DATE, HASH_FACTOR, IN_STUDIO_TALK, LINE, MUTED, NO_NEWS, QUOTED, Words
+from storyseg.feed.words import (
+    CLAUSE,
+    CREDIT,
+    DATE,
+    HASH_FACTOR,
+    IN_STUDIO_TALK,
+    JOINED,
+    LINE,
+    MUTED,
+    NO_NEWS,
+    QUOTED,
+    Words,
+)
 from storyseg.fitting.background import Background
 from storyseg.languages import CONNECTIVE, NAME, NOUN, NUMBER, PREPOSITION, PRONOUN, TIME, VERB
 
@@ -136,7 +148,7 @@ def _list_entries(
     firsts: Ints,
 ) -> None:
     """Also counts each kind's uses and stories, and marks every use of a reporter's name in the story as a credit."""
-    marks, roles, size = words.marks, words.roles, 0
+    marks, roles, gaps, size = words.marks, words.roles, words.gaps, 0
     last_uses, own_uses = np.full(len(uses), -1, np.int32), np.zeros(len(uses), np.int32)
     entries[:] = next_uses[:] = -1
     for story in range(len(stories) - 1):
@@ -152,6 +164,9 @@ def _list_entries(
             kind = kinds[word]
             if kind < 0 or (marks[word] & IN_STUDIO_TALK and roles[word] == NAME):
                 continue
+            surname = marks[word - 1] & CREDIT and roles[word - 1] == NAME == roles[word] and gaps[word] == JOINED
+            if surname and last_uses[kind] > word and own_uses[kind] <= USES_PER_CREDIT:
+                own_uses[kind] = 0
             if own_uses[kind] <= 0:
                 marks[word] |= CREDIT
             elif last_uses[kind] < word:

@@ -7,7 +7,7 @@ import numpy as np
 
 from storyseg.analysis.document import Document
 from storyseg.arrays import Ints, compiled
-from storyseg.feed.cues import BROADCASTER, CUES, PERSON, REPORTER, REPORTS, REPORTS_IF_LAST, STUDIO_TALK
+from storyseg.feed.cues import BROADCASTER, CUES, GREETING, PERSON, REPORTER, REPORTS, REPORTS_IF_LAST, STUDIO_TALK
 from storyseg.languages import INSIDE_WORD, NAME, NUMBER
 from storyseg.languages.text import APOSTROPHE, COMMA, DIGIT, HAN, PERIOD, SPACE, STOP, fold
 
@@ -210,9 +210,23 @@ def _mark_studio_talk(classes: Ints, words: Words, looped_offsets: Ints) -> None
         if gaps[word + 1] >= CLAUSE:
             if word == first + 1 and gaps[first] == SENTENCE == gaps[word + 1] and roles[first] == NAME == roles[word]:
                 _mark(marks, first, word + 1, CREDIT)  # a name alone closes a report
+            elif word == first and roles[word] == NAME and _is_address(classes, words, word):
+                marks[word] |= CREDIT
+            if seen & GREETING and roles[word] == NAME and classes[starts[word]] != HAN and word <= first + 1:
+                marks[word] |= CREDIT  # "Thanks Jane"
             if seen & STUDIO_TALK:
                 _mark(marks, first, word + 1, IN_STUDIO_TALK)
             first, seen = word + 1, 0
+
+
+@compiled
+def _is_address(classes: Ints, words: Words, word: int) -> bool:
+    """Whether a name that stands alone is someone spoken to, as in "Jane, what next?", and not one of a list."""
+    opens, closes = words.gaps[word] == SENTENCE, words.gaps[word + 1] == SENTENCE
+    after_name = not opens and words.roles[word - 1] == NAME
+    before_name = not closes and words.roles[word + 1] == NAME
+    short = word < 2 or words.gaps[word - 1] == SENTENCE or words.gaps[word - 2] == SENTENCE  # "Well, Jane, ..."
+    return classes[words.starts[word]] != HAN and (opens or closes or short) and not (after_name or before_name)
 
 
 @compiled

@@ -139,3 +139,22 @@ def test_any_text_gets_a_title_and_terms_of_its_own(texts, data):
 def test_a_sign_off_looped_over_the_opening_music_is_no_title():
     stories = storyseg.segment(ROOT / "tests/storyseg/readers/faults/whisper-loop-becomes-title.srt")
     assert ["松果" in story.title for story in stories] == [False]
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+@pytest.mark.parametrize("address", ["Tamsin, what happened?", "What happened, Tamsin?", "Thanks Tamsin."])
+def test_someone_who_is_spoken_to_names_no_story(case, address):
+    story = ["Tamsin Okoro is watching the ferry strike.", address, *FERRY]
+    (terms, title), _ = named(list(map(case, story)), list(map(case, COUP[:1])))
+    assert not {"tamsin", "okoro"} & set(" ".join([*terms, title]).lower().split())
+
+
+def test_a_place_before_or_after_a_comma_is_not_spoken_to():
+    ((terms, _),) = named(["A ferry sank off Halifax, Canada.", "Iceland, Norway and Denmark sent ships."])
+    assert {"Halifax", "Canada", "Iceland"} <= set(terms)
+
+
+def test_a_name_keeps_a_first_word_that_reads_as_an_adverb():
+    story = ["TROOPS HAVE ENTERED SOUTH OSSETIA.", "PEOPLE ARE FLEEING SOUTH OSSETIA BY ROAD."]
+    (terms, _), _ = named(story, FERRY)
+    assert "SOUTH OSSETIA" in list(terms)[:5]
