@@ -100,8 +100,7 @@ def segment_document(
 
 
 def cut_document(document: Document, model: Model, show: str | None, correction: Correction | None) -> CutDocument:
-    show = show or model.show_of(document.program)
-    fit, settings = model.fit_for(show, document.program), model.settings
+    (show, fit), settings = model.show_and_fit(document.program, show), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
     scores: Floats
     if document.size == 1:

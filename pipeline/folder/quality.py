@@ -40,9 +40,16 @@ class Totals(msgspec.Struct):
 
     def count(self, program: Measures, sign: int = 1) -> None:
         rate = math.log(3600 * program.stories / max(program.seconds, _MIN_SECONDS))
-        values = (program.confidence, rate, program.filler)
-        moments = (Moments() if value is None else Moments(1, value, value * value) for value in values)
-        self.add(Totals(1, program.stories, program.seconds, *moments), sign)
+        self.programs += sign
+        self.stories += sign * program.stories
+        self.seconds += sign * program.seconds
+        for moments, value in (
+            (self.confidence, program.confidence),
+            (self.log_rate, rate),
+            (self.filler, program.filler),
+        ):
+            if value is not None:
+                moments.add(Moments(1, value, value * value), sign)
 
     def add(self, other: Totals, sign: int = 1) -> None:
         self.programs += sign * other.programs

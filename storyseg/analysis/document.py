@@ -149,12 +149,13 @@ def _analyse_stretch(transcript: Transcript, settings: Settings) -> Document:
     terms, roles = transcript.language.tokenise(transcript.codes, transcript.units, settings)
     document = Document(transcript, find_sentences(transcript, roles), terms, roles)
 
-    muted = refrains(transcript.units.ids, document.unit_bounds).take(document.term_sentences)
+    refrained = refrains(transcript.units.ids, document.unit_bounds)
+    if not np.count_nonzero(refrained) and not len(transcript.looped_offsets):
+        return document
+    muted = refrained.take(document.term_sentences)
     if len(transcript.looped_offsets):
         muted |= np.isin(terms.offsets, transcript.looped_offsets)
-    if muted.any():
-        return Document(transcript, document.offsets, Terms(*(column[~muted] for column in terms)), roles)
-    return document
+    return Document(transcript, document.offsets, Terms(*(column[~muted] for column in terms)), roles)
 
 
 _DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, list[Stretch], bytes, bytes, bytes])

@@ -20,8 +20,10 @@ def in_loops(units: Ints) -> Flags:
 
 def refrains(units: Ints, bounds: Ints) -> Flags:
     """Which sentences come back word for word several times, as an invented sign-off does."""
+    if len(bounds) <= MIN_REFRAINS:
+        return np.zeros(len(bounds) - 1, np.bool_)
     # Sums of scrambled ids stand for the sentences.
-    sums = np.add.reduceat(units * (units >> 3 | 1), bounds[:-1]) if len(units) else bounds[:1]
+    sums = np.add.reduceat(units * (units >> 3 | 1), bounds[:-1])
     return copies(sums) >= MIN_REFRAINS
 
 

@@ -46,7 +46,7 @@ def find_fragments(transcript: Transcript, sentences: Ints) -> Ints:
 def _continues(transcript: Transcript, line_units: Ints, closed: Flags) -> Flags:
     """Which utterances, unless a full stop comes before them, carry on the sentence of the one before."""
     lines = transcript.utterance_offsets[:-1]
-    if np.count_nonzero(closed[line_units]) > 0.7 * len(lines):  # the lines are sentences already
+    if len(lines) == 1 or np.count_nonzero(closed[line_units]) > 0.7 * len(lines):  # the lines are sentences already
         return np.zeros(len(lines), np.bool_)
     edges = np.concatenate(([0], np.flatnonzero(closed), [len(closed) - 1]))
     around = np.searchsorted(edges[:-1], line_units, "right")
@@ -100,13 +100,13 @@ def clause_starts(classes: Ints) -> Ints:
 @compiled
 def _after_stops(codes: Ints, classes: Ints, titles: Ints, stops: Ints) -> int:
     """Write the offset that follows each sentence end, past its closing quotes and spaces, and return how many."""
-    count = word = letters = 0
+    count = 0
     for at in range(len(codes)):
         kind = classes[at]
-        if kind == LETTER:
-            word, letters = (word << 8 | codes[at]) & 0xFFFFFFFFFF, letters + 1
-            continue
         if STOP <= kind <= PERIOD:
+            word, letters = np.int64(0), 0  # the last five letters before it
+            while letters < min(5, at) and classes[at - letters - 1] == LETTER:
+                word, letters = word | np.int64(codes[at - letters - 1]) << 8 * letters, letters + 1
             after = at + 1
             while after < len(codes) and (classes[after] == CLOSER or classes[after] == APOSTROPHE):
                 after += 1
@@ -122,5 +122,4 @@ def _after_stops(codes: Ints, classes: Ints, titles: Ints, stops: Ints) -> int:
             if ends and (count == 0 or stops[count - 1] != after):
                 stops[count] = after
                 count += 1
-        word = letters = 0
     return count

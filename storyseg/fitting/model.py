@@ -8,7 +8,7 @@ import msgspec
 
 from storyseg.errors import ModelError, UsageError
 from storyseg.fitting.encoding import canonical, check_digest, digest, reporting_damage
-from storyseg.fitting.profiles import profile_of
+from storyseg.fitting.profiles import Profile, profile_of
 from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.program import Program
 from storyseg.settings import Settings
@@ -127,23 +127,30 @@ class Model:
     def show_of(self, program: Program) -> str:
         return program.series or self.shows.show_of(profile_of(program))
 
-    def fit_id_for(self, show: str, program: Program | None = None) -> str:
+    def fit_id_for(self, show: str, program: Program | Profile | None = None) -> str:
         """For a show without a fit, that of a show which the program resembles, or else the built-in one's."""
         serving = self._serving
         if show not in serving and self._pooled:
             show = STRAYS
         elif show not in serving and program is not None:
-            show = self.shows.nearest(profile_of(program), serving) or show
+            show = self.shows.nearest(profile_of(program) if isinstance(program, Program) else program, serving) or show
         return serving.get(show) or BUILT_IN_ID
 
-    def fit_for(self, show: str, program: Program | None = None) -> ShowFit:
+    def fit_for(self, show: str, program: Program | Profile | None = None) -> ShowFit:
         return self._decoded(self.fit_id_for(show, program))
+
+    def show_and_fit(self, program: Program, show: str | None = None) -> tuple[str, ShowFit]:
+        """Without `show`, the program says which it is."""
+        if show := show or program.series:
+            return show, self.fit_for(show, program)
+        show = self.shows.show_of(profile := profile_of(program))
+        return show, self.fit_for(show, profile)
 
     def fit_bytes(self, fit_id: str) -> bytes:
         return _checked_fit(self._load_fit, fit_id)
 
     def parameters_for(self, document: Document, show: str | None = None) -> Parameters:
-        fit = self.fit_for(show or self.show_of(document.program), document.program)
+        _, fit = self.show_and_fit(document.program, show)
         return fit.language(document.language, self.settings).parameters_for(document.duration)
 
     def to_bytes(self, embed: bool = True) -> bytes:
