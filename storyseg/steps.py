@@ -1,13 +1,14 @@
 """The steps from a file to stories. A record that fails becomes a `Rejection`, and passes on.
 
-A batch of programs finishes each step before the next begins. The step's tables then stay in the processor's cache,
-which saves a quarter of the time in Mandarin.
+The work on a program is done in passes: a generator yields None after each, and at last its result. A batch's programs
+take turns, so a pass's tables stay in the processor's cache. That saves about a third of the time in Mandarin.
 
 Each step imports its own code, so that a process which only hands the steps to workers loads none of it.
 """
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -56,7 +57,7 @@ def read_programs(path: str, options: ReadOptions, storage: Storage) -> Iterator
 def analyse_programs(records: Iterable[Record], settings: Settings) -> Iterator[Document | Rejection]:
     """Extracts the terms and forms the sentences. Gives one result for each record, in order."""
     for batch in _batches(map(_checked, records), lambda record: record):
-        yield from _analyse(batch, [settings] * len(batch))
+        yield from _in_turns(batch, [_analysis(record, settings) for record in batch])
 
 
 def fit_statistics(statistics: Statistics) -> ShowFit:
@@ -67,34 +68,43 @@ def fit_statistics(statistics: Statistics) -> ShowFit:
 
 def segment_programs(requests: Iterable[ToSegment]) -> Iterator[SegmentedProgram | Rejection]:
     """Gives one result for each request, in order."""
-    from storyseg import stories
     from storyseg.arrays import one_thread
 
     checked = (each._replace(record=_checked(each.record)) for each in requests)
-    for batch in _batches(checked, lambda each: each.record):
-        records, models, shows, corrections = zip(*batch, strict=True)
-        documents = _analyse(records, [model.settings for model in models])
-        with one_thread():
-            cuts = _each(stories.cut_document, documents, models, shows, corrections)
-            results = _each(stories.describe_stories, cuts)
-        yield from results
+    for _, own in groupby(checked, lambda each: each.show):  # so that a batch does not hold many shows' fits
+        for batch in _batches(own, lambda each: each.record):
+            with one_thread():
+                results = _in_turns([each.record for each in batch], [_segmentation(*each) for each in batch])
+            yield from results
 
 
-def _analyse(records: Iterable[Any], settings: list[Settings]) -> list[Document | Rejection]:
-    from storyseg.analysis import document
+def _analysis(record: Any, settings: Settings) -> Iterator[Document | None]:
+    from storyseg.analysis.document import lay_out, tokenise
 
-    def unless_analysed(step: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda record, settings: record if isinstance(record, document.Document) else step(record, settings)
+    if isinstance(record, Program):
+        transcript = lay_out(record, settings)
+        yield None
+        record = tokenise(transcript, settings)
+    yield record
 
-    transcripts = _each(unless_analysed(document.lay_out), records, settings)
-    return _each(unless_analysed(document.tokenise), transcripts, settings)
+
+def _segmentation(
+    record: Any, model: Model, show: str | None, correction: Correction | None
+) -> Iterator[SegmentedProgram | None]:
+    from storyseg.stories import segment_in_passes
+
+    for document in _analysis(record, model.settings):
+        yield None
+        if document is not None:
+            yield from segment_in_passes(document, model, show, correction)
 
 
-def _each(step: Callable[..., Any], records: Iterable[Any], *arguments: Iterable[Any]) -> list[Any]:
-    return [
-        record if isinstance(record, Rejection) else attempt(program_of(record), step, record, *rest)
-        for record, *rest in zip(records, *arguments, strict=True)
-    ]
+def _in_turns[T](records: list[Any], passes: list[Iterator[T | None]]) -> list[T | Rejection]:
+    results: list[Any] = [record if isinstance(record, Rejection) else None for record in records]
+    while unfinished := [index for index, result in enumerate(results) if result is None]:
+        for index in unfinished:
+            results[index] = attempt(program_of(records[index]), next, passes[index])
+    return results
 
 
 def _batches[T](items: Iterable[T], record_of: Callable[[T], Any]) -> Iterator[list[T]]:
@@ -129,8 +139,7 @@ def attempt[T](program: Program, step: Callable[..., T], *arguments: object) -> 
     return Rejection(program.source, program.line, program.program_id, reason)
 
 
-def program_of(record: Any) -> Program:
-    """Whatever the step that it has reached."""
+def program_of(record: Program | Document) -> Program:
     return record if isinstance(record, Program) else record.program
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -16,9 +17,8 @@ from storyseg.corrections import Correction, Placed, place
 from storyseg.feed.naming import name_stories
 from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
-from storyseg.fitting.method import get_method
+from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
-from storyseg.program import Program
 
 OPENING_CHARACTERS = 40
 
@@ -75,55 +75,41 @@ class _Cuts(NamedTuple):
     titles: list[str | None] | None = None  # None where no person made the cuts
 
 
-class CutDocument(NamedTuple):
-    """A program whose stories are yet to be described."""
-
-    document: Document
-    model_id: str
-    show: str
-    background: Background
-    scores: Floats
-    cuts: _Cuts
-    lost: list[str]
-
-    @property
-    def program(self) -> Program:
-        return self.document.program
-
-
 def segment_document(
     document: Document, model: Model, show: str | None = None, correction: Correction | None = None
 ) -> SegmentedProgram:
     """Without `show`, the model says which it is. A correction's stories stand in place of the model's."""
     with one_thread():
-        return describe_stories(cut_document(document, model, show, correction))
+        return next(filter(None, segment_in_passes(document, model, show, correction)))
 
 
-def cut_document(document: Document, model: Model, show: str | None, correction: Correction | None) -> CutDocument:
+def segment_in_passes(
+    document: Document, model: Model, show: str | None, correction: Correction | None
+) -> Iterator[SegmentedProgram | None]:
     (show, fit), settings = model.show_and_fit(document.program, show), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
-    scores: Floats
-    if document.size == 1:
-        scores, cuts = np.zeros(1), _Cuts(document.offsets, [], ["story"])
-    else:
-        found = method.segment(document, language.parameters_for(document.duration), language.background, settings)
-        offsets = document.offsets[np.concatenate(([0], found.boundaries, [document.size]), dtype=np.int64)]
-        fillers = [False] * (len(offsets) - 1) if found.non_story is None else np.asarray(found.non_story).tolist()
-        kinds = ["non_story" if filler else "story" for filler in fillers]
-        scores, cuts = found.scores, _Cuts(offsets, found.confidence.astype(np.float64).round(4).tolist(), kinds)
-    lost = []
+    scores: Floats = np.zeros(1)
+    cuts, lost = _Cuts(document.offsets, [], ["story"]), []
+    if document.size > 1:
+        for found in method.passes(document, language.parameters_for(document.duration), language.background, settings):
+            if found is not None:
+                scores, cuts = found.scores, _found_cuts(document, found)
+            yield None
     if correction is not None:
         placed = place(correction, document.program)
         if len(placed.lost) > max(1, len(correction.starts) - 1) / 2:
             lost = ["the transcript is not the one that was corrected, so the model cut it", *placed.lost]
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
-    return CutDocument(document, model.model_id, show, language.background, scores, cuts, lost)
+    stories = _stories(document, cuts, language.background)
+    yield SegmentedProgram(document, model.model_id, scores, *stories, show, cuts.titles is not None, lost)
 
 
-def describe_stories(cut: CutDocument) -> SegmentedProgram:
-    stories, corrected = _stories(cut.document, cut.cuts, cut.background), cut.cuts.titles is not None
-    return SegmentedProgram(cut.document, cut.model_id, cut.scores, *stories, cut.show, corrected, cut.lost)
+def _found_cuts(document: Document, found: Segmentation) -> _Cuts:
+    offsets = document.offsets[[0, *found.boundaries.tolist(), document.size]]
+    fillers = [False] * (len(offsets) - 1) if found.non_story is None else np.asarray(found.non_story).tolist()
+    kinds = ["non_story" if filler else "story" for filler in fillers]
+    return _Cuts(offsets, found.confidence.astype(np.float64).round(4).tolist(), kinds)
 
 
 def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:

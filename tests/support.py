@@ -164,9 +164,9 @@ def fail_on(monkeypatch, program_id):
     """Has segmenting raise for one program, as a fault of ours would."""
     from storyseg import stories
 
-    real = stories.cut_document
+    real = stories.segment_in_passes
     failing = lambda document, *rest: 1 / 0 if document.program.program_id == program_id else real(document, *rest)  # noqa: E731
-    monkeypatch.setattr(stories, "cut_document", failing)
+    monkeypatch.setattr(stories, "segment_in_passes", failing)
 
 
 class Killed(BaseException):

@@ -1,6 +1,6 @@
 """What a segmentation method is given, and what it gives. `settings.METHODS` names the module of each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -41,11 +41,18 @@ class Segmentation(NamedTuple):
 class Method:
     fit: Callable[[Training], Parameters]
     # Of the settings, it may read `story_length`, which can be set after fitting.
-    segment: Callable[[Document, Parameters, Background, Settings], Segmentation]
+    # It may work in passes, yielding None after each and at last the result, so that programs can take turns.
+    segment: Callable[[Document, Parameters, Background, Settings], Segmentation | Iterator[Segmentation | None]]
     count: Callable[[Document, dict[str, Ints]], None] | None = None  # adds to integer tables of fixed size
     uses_endpoints: bool = False
     by_length: bool = False
     upgrade: Callable[[Parameters, str], Parameters] | None = None  # those of a format-1 model, in one language
+
+    def passes(
+        self, document: Document, parameters: Parameters, background: Background, settings: Settings
+    ) -> Iterable[Segmentation | None]:
+        found = self.segment(document, parameters, background, settings)
+        return [found] if isinstance(found, Segmentation) else found
 
 
 @cache

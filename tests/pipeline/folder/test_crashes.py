@@ -157,7 +157,7 @@ def test_a_killed_run_does_no_finished_task_again(night, archive, out, tmp_path,
     from storyseg import stories
 
     large_shard(archive / "a.jsonl", programs=80)
-    segmented, real = [], stories.cut_document
+    segmented, real = [], stories.segment_in_passes
 
     def counting(document, *rest):
         segmented.append(document.program.program_id)
@@ -165,7 +165,7 @@ def test_a_killed_run_does_no_finished_task_again(night, archive, out, tmp_path,
             raise KeyboardInterrupt
         return real(document, *rest)
 
-    monkeypatch.setattr(stories, "cut_document", counting)
+    monkeypatch.setattr(stories, "segment_in_passes", counting)
     monkeypatch.setattr("pipeline.job.SMALLEST_TASK", 1 << 16)
     monkeypatch.setattr("pipeline.stages.read.SMALLEST_TASK", 1 << 16)
     night("--workers", 1, status=1)
