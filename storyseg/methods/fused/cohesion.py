@@ -13,6 +13,8 @@ BAND_SECONDS, MAX_BAND = 240, 128
 WINDOWS = np.array(
     [(0, 0), (8, 8), (20, 20), (45, 45), (110, 110), (30, 0), (0, 30), (45, 8), (8, 45), (100, 20), (20, 100)]
 )
+_REACHES = np.unique(WINDOWS)
+_BACK, _AHEAD = _REACHES.searchsorted(WINDOWS.T).copy()
 LINK_SECONDS = np.array([3.0, 15.0, 45.0, 150.0, np.inf])
 MIN_WEIGHT = 0.5
 MAX_REPEATS = 6  # earlier uses of a word that are paired with each use
@@ -31,39 +33,47 @@ def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products
     `products` gains tf-idf dot products. `links` gains the weight of each link to the nearest use, by its length:
     at the sentence where it ends, at the one where it starts, and at the gaps that it crosses.
     """
-    latest = np.full(_SLOTS, -1, np.int32)
-    previous, sentences = np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
+    # Whether a word counts, and whether it came before, cannot be foreseen. So both lists are made without branches.
+    kept, sentences, count = np.empty(len(ids) + 2, np.uint32), np.empty(len(ids) + 2, np.int32), np.uint32(1)
     totals = np.empty(len(products), np.float32)
-    width, reaches = products.shape[1], len(LINK_SECONDS)
     for sentence in range(len(products)):
-        total = np.float32(0)
-        for word in range(bounds[sentence], bounds[sentence + 1]):
-            weight = weights[word]
-            if weight < MIN_WEIGHT:
-                continue
-            slot = ids[word] & _SLOTS - 1
-            earlier = latest[slot] if latest[slot] >= 0 and ids[latest[slot]] == ids[word] else -1
-            latest[slot], previous[word], sentences[word] = word, earlier, sentence
-            products[sentence, 0] += weight * weight
-            total += weight
-            if earlier >= 0 and sentences[earlier] < sentence:
-                seconds, reach = clock[sentence] - clock[sentences[earlier] + 1], 0
-                while seconds > LINK_SECONDS[reach]:
-                    reach += 1
-                links[sentence, reach] += weight
-                links[sentences[earlier], reaches + reach] += weight
-            repeat = 1
-            while earlier >= 0 and repeat <= MAX_REPEATS and sentence - sentences[earlier] < width:
-                products[sentence, sentence - sentences[earlier]] += weight * weight / repeat
-                earlier, repeat = previous[earlier], repeat + 1
-        totals[sentence] = total
+        total = square = np.float32(0)
+        for word in range(np.uint32(bounds[sentence]), np.uint32(bounds[sentence + 1])):
+            counts = weights[word] >= MIN_WEIGHT
+            weight = weights[word] * np.float32(counts)
+            kept[count], sentences[count], count = word, sentence, np.uint32(count + counts)
+            total, square = total + weight, square + weight * weight
+        totals[sentence], products[sentence, 0] = total, square
+    width, reaches = products.shape[1], len(LINK_SECONDS)
+    kept[0], sentences[0] = 0, -width  # stands for no earlier use
+    latest, previous = np.zeros(_SLOTS, np.uint32), np.zeros(count, np.uint32)
+    repeated, repeats = np.empty(count, np.uint32), np.uint32(0)
+    for use in range(np.uint32(1), count):
+        own = ids[kept[use]]
+        earlier, latest[own & _SLOTS - 1] = latest[own & _SLOTS - 1], use
+        previous[use] = earlier * (ids[kept[earlier]] == own)
+        repeated[repeats], repeats = use, np.uint32(repeats + (previous[use] > 0))
+    for use in repeated[:repeats]:
+        weight, sentence, earlier = weights[kept[use]], sentences[use], previous[use]
+        source, reach = np.uint32(sentences[earlier]), 0
+        for limit in range(reaches - 1):
+            reach += clock[sentence] - clock[source + 1] > LINK_SECONDS[limit]
+        links[sentence, reach] += weight * np.float32(source < sentence)
+        links[source, reaches + reach] += weight * np.float32(source < sentence)
+        for repeat in range(1, MAX_REPEATS + 1):
+            distance = sentences[use] - sentences[earlier]
+            if distance >= width:
+                break
+            products[sentence, np.uint32(distance)] += weight * weight * np.float32(1 / repeat)
+            earlier = previous[earlier]
     crossing = np.zeros(reaches, np.float32)
     for sentence in range(len(products)):
+        scale = np.float32(1 / (totals[sentence] + 5))
         for reach in range(reaches):
             ending, starting = links[sentence, reach], links[sentence, reaches + reach]
-            links[sentence, reach] = np.sqrt(ending / (totals[sentence] + 5))
-            links[sentence, reaches + reach] = np.sqrt(starting / (totals[sentence] + 5))
-            links[sentence, 2 * reaches + reach] = np.log1p(max(0, crossing[reach]) / 5) / 4
+            links[sentence, reach] = np.sqrt(ending * scale)
+            links[sentence, reaches + reach] = np.sqrt(starting * scale)
+            links[sentence, 2 * reaches + reach] = np.log(np.float32(1 + max(0, crossing[reach]) / 5)) / 4
             crossing[reach] += starting - ending
 
 
@@ -79,26 +89,39 @@ def pair_vectors(vectors: Floats, products: Floats) -> None:
 
 
 @compiled
-def window_cosines(blocks: Floats, clock: Floats, cosines: Floats) -> None:
+def find_windows(clock: Floats, width: int) -> Ints:
+    """By side, reach and gap, how many sentences a window takes: those whose middles it reaches."""
+    size = len(clock) - 1
+    most = width // 2 if width < size else size
+    middles, taken = (clock[:-1] + clock[1:]) / 2, np.zeros((2, len(_REACHES), size), np.uint8)
+    for reach in range(len(_REACHES)):
+        before, after = taken[0, reach], taken[1, reach]
+        before[1:], after[1:] = 1, 1
+        for distance in range(2, most + 1):  # by distance, so that many gaps are compared at once
+            earlier, later, found = middles[: size - distance], middles[distance:], 0
+            ends, starts, back, ahead = clock[distance:], clock[1:], before[distance:], after[1:]
+            for at in range(size - distance):
+                reached = earlier[at] >= ends[at] - _REACHES[reach], later[at] < starts[at] + _REACHES[reach]
+                back[at] += reached[0]
+                ahead[at] += reached[1]
+                found |= reached[0] | reached[1]
+            if not found:
+                break
+    return taken
+
+
+@compiled
+def window_cosines(blocks: Floats, windows: Ints, cosines: Floats) -> None:
     """The cosine between each pair of windows. `blocks` comes as a band of products, and is summed in place."""
-    for sentence in range(len(blocks)):
-        total = np.float32(0)
-        for distance in range(min(sentence + 1, blocks.shape[1])):
+    for sentence in range(1, len(blocks)):
+        total = blocks[sentence, 0]
+        for distance in range(1, min(sentence + 1, blocks.shape[1])):
             total += blocks[sentence, distance]
-            blocks[sentence, distance] = total + blocks[sentence - 1, distance - 1] if distance else total
-    size, width = blocks.shape
-    most = width // 2 if width < size else size  # sentences in a window
-    for window in range(len(WINDOWS)):
-        start = end = 0
-        for gap in range(1, size):
-            # A window takes the sentences whose middles it reaches.
-            start, end = max(start, gap - most), max(end, gap)
-            while start < gap - 1 and clock[start] + clock[start + 1] < 2 * (clock[gap] - WINDOWS[window, 0]):
-                start += 1
-            while end + 1 < min(size, gap + most) and clock[end + 1] + clock[end + 2] < 2 * (
-                clock[gap] + WINDOWS[window, 1]
-            ):
-                end += 1
-            before, after = blocks[gap - 1, gap - 1 - start], blocks[end, end - gap]
-            across = blocks[end, end - start] - before - after
-            cosines[gap, window] = across / (2 * np.sqrt(max(before * after, 0)) + 1)
+            blocks[sentence, distance] = total + blocks[sentence - 1, np.uint32(distance - 1)]
+    for gap in range(1, len(blocks)):
+        for window in range(len(WINDOWS)):
+            back, ahead = windows[0, _BACK[window], gap], windows[1, _AHEAD[window], gap]
+            end = np.uint32(gap + ahead - 1)
+            before, after = blocks[gap - 1, np.uint32(back - 1)], blocks[end, np.uint32(ahead - 1)]
+            across = blocks[end, np.uint32(back + ahead - 1)] - before - after
+            cosines[gap, window] = across / (2 * np.sqrt(max(before * after, np.float32(0))) + 1)

@@ -40,7 +40,9 @@ def find_phrases(grams: Grams) -> Phrases:
 def cue_scores(phrases: Phrases, weights: Ints) -> Floats:
     """The log-odds that the phrases after, then before, each gap add. `weights` has one fold, or all of them."""
     scores = np.zeros((len(phrases.bounds) - 1, 2), np.float32)
-    _score(phrases.buckets, phrases.bounds, weights[phrases.fold % len(weights)], scores)
+    rows = np.empty(phrases.buckets.shape[1], np.int64)
+    table = weights[phrases.fold % len(weights)].view(np.int64)  # a bucket's eight zones are fetched at once
+    _score(phrases.buckets, phrases.bounds, table, rows, rows.view(np.int8), scores)
     return scores
 
 
@@ -85,16 +87,24 @@ def zone_range(unit: int, zone: int, kind: int, units: int) -> tuple[int, int]:
 
 
 @compiled
-def _score(buckets: Ints, bounds: Ints, weights: Ints, scores: Floats) -> None:
+def _score(buckets: Ints, bounds: Ints, table: Ints, rows: Ints, weights: Ints, scores: Floats) -> None:
+    """By running totals of each zone's weights. `rows` and `weights` are one buffer, by unit and by zone."""
+    zones = len(ZONES)
+    totals = np.zeros(len(weights) + zones, np.int16)  # they wrap around, which their differences undo
     for kind in range(KINDS):
-        row, table = buckets[kind], weights[kind]
+        for unit in range(len(rows)):
+            rows[unit] = table[kind, buckets[kind, unit], 0]
+        for at in range(len(weights)):
+            totals[at + zones] = totals[at] + weights[at]
         for gap in range(1, len(scores)):
-            for zone in range(len(ZONES)):
-                first, last = zone_range(bounds[gap], zone, kind, len(row))
-                total = 0
-                for unit in range(first, last):
-                    total += table[row[np.uint64(unit)], zone]
-                scores[gap, 0 if ZONES[zone, 0] >= 0 else 1] += total * WEIGHT_STEP
+            after = before = 0
+            for zone in range(zones):
+                first, last = zone_range(bounds[gap], zone, kind, len(rows))
+                first, last = min(first, len(rows)), max(0, last)
+                total = int(np.int16(totals[np.uint64(last * zones + zone)] - totals[np.uint64(first * zones + zone)]))
+                after, before = (after + total, before) if ZONES[zone, 0] >= 0 else (after, before + total)
+            scores[gap, 0] += after * WEIGHT_STEP
+            scores[gap, 1] += before * WEIGHT_STEP
 
 
 @compiled

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Flags, Floats
+from storyseg.arrays import Flags, Floats, Ints, compiled
 from storyseg.methods.fused.network import logit, sigmoid
 
 PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
@@ -76,15 +76,31 @@ def _with_signal(readings: Flags, log_odds: Floats) -> Floats:
     reading, recall = np.nonzero((flagged[:, None] > 0) & (1.3 * flagged[:, None] / gaps < RECALLS))
     if not len(reading):
         return log_odds
-    flags, count, hit = readings[reading], flagged[reading, None], RECALLS[recall, None]
+    count, hit = flagged[reading], RECALLS[recall]
     stray = np.minimum(0.99, np.maximum(count - hit * expected, (1 - MAX_PRECISION) * count) / (gaps - expected))
-    if_boundary, if_not = np.where(flags, hit, 1 - hit), np.where(flags, stray, 1 - stray)
-    by_chance = np.where(flags, count / gaps, 1 - count / gaps)
-    fits = np.log((chances * if_boundary + (1 - chances) * if_not) / by_chance).sum(axis=1)
-    fits = np.append(fits + np.log(SIGNAL_ODDS / len(fits)), 0)
+    fits = np.zeros(len(reading) + 1)
+    _log_likelihoods(np.ascontiguousarray(readings), reading, chances, hit, stray, fits)
+    by_chance = count * np.log(count / gaps) + (gaps - count) * np.log1p(-count / gaps)
+    fits[:-1] += np.log(SIGNAL_ODDS / len(reading)) - by_chance
     belief = np.exp(fits - fits.max())
     say = np.interp(2 * np.minimum(count, hit * expected) / (count + expected), SIGNAL_F1, (0, 1))
-    return log_odds + belief[:-1] @ (say * (doubted + np.log(if_boundary / if_not) - log_odds)) / belief.sum()
+    say *= belief[:-1] / belief.sum()
+    if_flagged, if_not = np.log(hit / stray), np.log((1 - hit) / (1 - stray))
+    by_reading = np.bincount(reading, say * (if_flagged - if_not), len(readings))
+    return log_odds + say.sum() * (doubted - log_odds) + say @ if_not + by_reading @ readings
+
+
+@compiled
+def _log_likelihoods(readings: Flags, chosen: Ints, chances: Floats, hit: Floats, stray: Floats, fits: Floats) -> None:
+    """Of each chosen reading's flags, if they mark a share `hit` of the boundaries and `stray` of the other gaps."""
+    for index in range(len(chosen)):
+        flags, if_boundary, if_not, product = readings[chosen[index]], hit[index], stray[index], 1.0
+        for gap in range(len(chances)):
+            flagged = chances[gap] * if_boundary + (1 - chances[gap]) * if_not
+            product *= flagged if flags[gap] else 1 - flagged
+            if product < 1e-200:  # a logarithm for each gap would take ten times as long
+                fits[index], product = fits[index] + np.log(product), 1.0
+        fits[index] += np.log(product)
 
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:

@@ -23,6 +23,7 @@ MAX_WORDS, MAX_UNITS = 3, 4
 OPENING_WORDS = 6
 FIRST, OPENING, LAST, ANYWHERE = range(4)  # places, kept in a key's last two bits
 SCALES = np.array([1, 0.6, 1, 0.35], np.float32)
+_TWENTIETHS = np.rint(20 * SCALES).astype(np.int32)  # whole numbers are summed faster
 EPOCHS, RATE, DAMPING = 3, 0.2, 10.0
 FILLER_SHARE = 0.2
 WEIGHT_STEP = 1 / 64  # as stored
@@ -112,14 +113,16 @@ def _hash_phrases(units: Ints, roles: Ints, sentences: Ints, last_characters: In
 @compiled
 def _score(keys: Ints, bounds: Ints, table: Ints, scores: Floats) -> None:
     for sentence in range(len(scores)):
-        opens = closes = filler = np.float32(0)
+        opens = closes = filler = 0
         for key in keys[bounds[sentence] : bounds[sentence + 1]]:
             slot = key >> 2 & SLOTS - 1
-            scale = SCALES[key & 3] * np.float32(WEIGHT_STEP * (table[slot, CHECK] == key >> 18 & 127))
+            scale = _TWENTIETHS[key & 3] * (table[slot, CHECK] == key >> 18 & 127)
             opens += scale * table[slot, OPENS]
             closes += scale * table[slot, CLOSES]
             filler += scale * table[slot, FILLER]
-        scores[sentence, OPENS], scores[sentence, CLOSES], scores[sentence, FILLER] = opens, closes, filler
+        step = WEIGHT_STEP / 20
+        scores[sentence, OPENS], scores[sentence, CLOSES] = opens * step, closes * step
+        scores[sentence, FILLER] = filler * step
 
 
 @compiled

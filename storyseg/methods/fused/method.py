@@ -48,21 +48,24 @@ def fit(training: Training) -> Parameters:
     return parameters
 
 
-def segment(document: Document, parameters: Parameters, background: Background, settings: Settings) -> Segmentation:
+def segment(
+    document: Document, parameters: Parameters, background: Background, settings: Settings
+) -> Iterator[Segmentation | None]:
     """Each stretch of one language is segmented apart, and so opens a story."""
     parts = document.parts()
     if len(parts) == 1:
-        return _segment_stretch(document, parameters, background, settings)
-    fits, found = {parameters["language"]: parameters, **parameters["other_languages"]}, []
+        yield from _segment_stretch(document, parameters, background, settings)
+        return
+    fits, found = {parameters["language"]: parameters, **parameters["other_languages"]}, list[Segmentation]()
     for part in parts:
         own = fits.get(part.language) or learn_show(
             tuple, learn_vocabulary(()), parameters["chains"], part.language, None
         )
-        found.append(_segment_stretch(part, own, background, settings))
+        found += filter(None, _segment_stretch(part, own, background, settings))
     firsts = np.cumsum([0, *(part.size for part in parts[:-1])])
     scores = np.concatenate([each.scores for each in found])
     scores[firsts[1:]] = LANGUAGE_CHANGE_CONFIDENCE
-    return Segmentation(
+    yield Segmentation(
         scores,
         np.concatenate([first + np.append(0, each.boundaries) for first, each in zip(firsts, found, strict=True)])[1:],
         np.concatenate([np.append(LANGUAGE_CHANGE_CONFIDENCE, each.confidence) for each in found])[1:],
@@ -72,20 +75,25 @@ def segment(document: Document, parameters: Parameters, background: Background, 
 
 def _segment_stretch(
     document: Document, parameters: Parameters, background: Background, settings: Settings
-) -> Segmentation:
+) -> Iterator[Segmentation | None]:
+    """A pass for each large table."""
     vocabulary = parameters["vocabulary"]
     if not vocabulary["passages"]:  # the model saw none of this language, so the program is its own archive
         vocabulary, background = learn_vocabulary([document]), Background()
         background.add(document)
     program = extract_features(document, vocabulary, parameters["chains"], background)
     program.set_story_length(expected_lengths(program, parameters, settings.story_length).mean)
+    del vocabulary, background  # or a batch would hold each program's own
+    yield None
     if "markers" in parameters:
         program.add_markers(find_markers(document), parameters["markers"])
+    yield None
     if "cues" in parameters:
         program.add_cues(parameters["cues"], parameters["labelled_share"])
     if "non_story_cues" in parameters:
         program.add_non_story_cues(parameters["non_story_cues"])
-    return decide(program, parameters, settings.story_length, find_mixed_case(document))
+    yield None
+    yield decide(program, parameters, settings.story_length, find_mixed_case(document))
 
 
 def upgrade(parameters: Parameters, language: str) -> Parameters:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storyseg.arrays import Floats
+from storyseg.arrays import Floats, compiled
 
 CHANNELS = 48
 DILATIONS = (1, 2, 4, 8, 1)
@@ -30,23 +30,34 @@ def predict(network: Network, evidence: Floats) -> Floats:
 
 def _forward(network: Network, evidence: Floats, live: Floats | None, inputs: list[Floats] | None) -> Floats:
     """`live` is 0 on the padding between programs, and `inputs` collects what each layer read."""
-    size = len(evidence)
-    state = evidence @ network[0][:-1] + network[0][-1]
-    padded = np.zeros((size + 2 * PAD, state.shape[1]), np.float32)
-    active = padded[PAD:-PAD]
+    state = evidence @ network[0][:-1]
+    state += network[0][-1]
     for layer, dilation in zip(network[1:-1], DILATIONS, strict=True):
-        np.maximum(state, 0, out=active)
-        if live is not None:
-            active *= live
-        stacked = np.concatenate([padded[PAD + shift :][:size] for shift in (-dilation, 0, dilation)], axis=1)
-        state += stacked @ layer[:-1]
-        state += layer[-1]
+        stacked = np.empty((len(state), 3 * CHANNELS + 1), np.float32)
+        _stack(state if live is None else state * live, dilation, stacked)
+        state += stacked @ layer
         if inputs is not None:
             inputs.append(stacked)
     np.maximum(state, 0, out=state)
     if inputs is not None:
         inputs.append(state)
     return state @ network[-1][:-1] + network[-1][-1]
+
+
+@compiled
+def _stack(state: Floats, dilation: int, stacked: Floats) -> None:
+    """What a layer reads at each gap: the rectified state before, at and after it, and 1 for the bias."""
+    size, zero = len(state), np.float32(0)
+    for gap in range(size):
+        earlier, later = max(0, gap - dilation), min(size - 1, gap + dilation)
+        has_earlier, has_later = np.float32(gap >= dilation), np.float32(gap + dilation < size)
+        for channel in range(CHANNELS):
+            stacked[gap, channel] = max(state[earlier, channel], zero) * has_earlier
+        for channel in range(CHANNELS):
+            stacked[gap, CHANNELS + channel] = max(state[gap, channel], zero)
+        for channel in range(CHANNELS):
+            stacked[gap, 2 * CHANNELS + channel] = max(state[later, channel], zero) * has_later
+        stacked[gap, 3 * CHANNELS] = 1
 
 
 def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats) -> Network:
@@ -57,7 +68,7 @@ def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats)
     slopes: Network = [np.vstack((inputs[-1].T @ errors, ones @ errors))]
     errors = (errors @ network[-1][:-1].T) * (inputs[-1] > 0)
     for layer, dilation, stacked in reversed(list(zip(network[1:-1], DILATIONS, inputs[1:-1], strict=True))):
-        slopes.append(np.vstack((stacked.T @ errors, ones @ errors)))
+        slopes.append(stacked.T @ errors)
         earlier, own, later = (errors @ layer[part * channels :][:channels].T for part in range(3))
         own[:-dilation] += earlier[dilation:]
         own[dilation:] += later[:-dilation]

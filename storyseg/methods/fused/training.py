@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats
+from storyseg.arrays import Floats, compiled
 from storyseg.methods.fused.network import OUTPUTS, PAD, Network, gradients
 
 BATCH_GAPS = 1024
@@ -35,19 +35,27 @@ def train(start: Network, examples: Sequence[Example], schedule: Schedule) -> Ne
     generator = np.random.default_rng(schedule.seed)
     network = [layer.copy() for layer in start]
     means, squares = ([np.zeros_like(layer) for layer in network] for _ in range(2))
+    anchors = [layer * np.float32(schedule.anchor) for layer in start]
     chances = np.cumsum([example.weight * max(1, len(example.evidence) / CROP_GAPS) for example in examples])
     # Drawn once, and read from a random row on: drawing it afresh would take a fifth of each step.
     noise = (generator.random((4 * BATCH_GAPS, len(start[0]) - 1), np.float32) - 0.5) * np.float32(schedule.noise)
     for step in range(1, schedule.steps + 1):
         slopes = gradients(network, *_draw_batch(examples, chances, noise, schedule, generator))
-        pace = min(step / 20, 1.02 - step / schedule.steps)
-        for index, slope in enumerate(slopes):
-            means[index] += 0.1 * (slope - means[index])
-            squares[index] += 0.01 * (slope**2 - squares[index])
-            direction = means[index] / (np.sqrt(squares[index] / (1 - 0.99**step)) + 1e-7)
-            direction += schedule.decay * (network[index] - schedule.anchor * start[index])
-            network[index] -= schedule.rate * pace * direction
+        rate = schedule.rate * min(step / 20, 1.02 - step / schedule.steps)
+        pace = np.array([rate, schedule.decay, 1 - 0.99**step], np.float32)
+        for layer in zip(network, slopes, means, squares, anchors, strict=True):
+            _step(pace, *(each.ravel() for each in layer))
     return network
+
+
+@compiled
+def _step(pace: Floats, weights: Floats, slopes: Floats, means: Floats, squares: Floats, anchor: Floats) -> None:
+    rate, decay, seen = pace
+    for at in range(len(weights)):
+        means[at] += np.float32(0.1) * (slopes[at] - means[at])
+        squares[at] += np.float32(0.01) * (slopes[at] * slopes[at] - squares[at])
+        direction = means[at] / (np.sqrt(squares[at] / seen) + np.float32(1e-7))
+        weights[at] -= rate * (direction + decay * (weights[at] - anchor[at]))
 
 
 def _draw_batch(

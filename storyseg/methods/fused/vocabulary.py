@@ -115,23 +115,28 @@ def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Vocabulary:
 @compiled
 def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floats) -> None:
     """Sum each sentence's word vectors."""
+    found = np.empty(len(words) + 1, np.uint16)
     for sentence in range(len(sums)):
+        count = np.uint32(0)
+        for word in words[bounds[sentence] : bounds[sentence + 1]]:
+            found[count] = rows[word & BUCKETS - 1]
+            count = np.uint32(count + (found[count] > 0))
         total = sums[sentence]
-        for unit in range(bounds[sentence], bounds[sentence + 1]):
-            row = rows[words[unit] & BUCKETS - 1]
-            if row:
-                vector = vectors[row]
-                for dimension in range(DIMENSIONS):
-                    total[dimension] += np.float32(vector[dimension])
+        for row in found[:count]:
+            for dimension in range(len(total)):
+                total[dimension] += np.float32(vectors[row, dimension])
 
 
 @compiled
 def find_repeats(shingles: Ints, bounds: Ints, repeated: Ints, shares: Floats) -> None:
-    """How much of each sentence comes word for word on several days."""
+    """How much of each sentence comes word for word on several days, and the mean of that over the program."""
+    total = 0.0
     for sentence in range(len(shares)):
         known, looked_at = 0, 0.5
         for shingle in shingles[bounds[sentence] + 4 : bounds[sentence + 1] + 4]:  # each is filed under its last unit
             sampled = shingle & SHINGLE_STRIDE - 1 == 0
             looked_at += sampled
             known += repeated[(shingle // SHINGLE_STRIDE & len(repeated) - 1) * sampled] == shingle
-        shares[sentence] = known / looked_at
+        shares[sentence, 0], total = known / looked_at, total + known / looked_at
+    for sentence in range(len(shares)):
+        shares[sentence, 1] = total / len(shares)  # a whole program that is aired again is still made of stories

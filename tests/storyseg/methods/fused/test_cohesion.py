@@ -13,7 +13,7 @@ def test_window_cosines_are_those_of_the_summed_vectors(size, seconds):
     width = cohesion.band_width(clock)
     products, cosines = np.zeros((size, width), np.float32), np.zeros((size, len(cohesion.WINDOWS)), np.float32)
     cohesion.pair_vectors(vectors, products)
-    cohesion.window_cosines(products, clock, cosines)
+    cohesion.window_cosines(products, cohesion.find_windows(clock, width), cosines)
 
     expected, middles = np.zeros_like(cosines), (clock[:-1] + clock[1:]) / 2
     most = size if width == size else width // 2
