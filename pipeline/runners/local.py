@@ -104,6 +104,7 @@ def _workers(job: Job, processes: int) -> Iterator[None]:
         yield
     finally:
         _pool = None
+        gc.unfreeze()
         pool.kill_workers()  # idle by now, unless the run has failed
         for worker in set(multiprocessing.active_children()) - others:
             worker.join()  # none may still be writing when the folder is released
