@@ -49,9 +49,9 @@ class Show(NamedTuple):
 
 
 SHOWS = {
-    "xwlb": Show("zh", "cctv", 12),
-    "xwlb-noisy": Show("zh", "cctv", 6),
-    "cankao": Show("zh", "bedtime", 11),
+    "xwlb": Show("zh", "cctv", 13),
+    "xwlb-noisy": Show("zh", "cctv", 8),
+    "cankao": Show("zh", "bedtime", 14),
     "bedtime-daily": Show("zh", "bedtime", 4),
     "zaokafei-asr": Show("zh", "shengfm", 3),
     "ntd-jianxun": Show("zh", "ntd", 0.3),

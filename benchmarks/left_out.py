@@ -19,7 +19,6 @@ from storyseg.methods.fused import starter
 from storyseg.program import Program
 
 NEWS = [name for name, show in corpora.SHOWS.items() if show.news]
-SEEN_BY_CHINESE_WEIGHTS = ("cctv", "bedtime")  # which are not trained again for each fold
 LANGUAGES = {"zh": "Mandarin", "en": "English"}
 
 
@@ -33,8 +32,6 @@ def each_show(shows: Sequence[str], limit: int | None, folds: Path) -> Iterator[
     """While a show is yielded, the weights that left it out stand in for the shipped ones."""
     for show in shows:
         broadcaster = corpora.SHOWS[show].broadcaster
-        if broadcaster in SEEN_BY_CHINESE_WEIGHTS:
-            continue
         path = folds / f"{corpora.fold_of(broadcaster)}.json"
         if not path.exists():
             sys.exit(f"{path} is missing: run python -m tools.train_starter")

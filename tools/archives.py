@@ -25,11 +25,13 @@ STYLES = {
     "loose": simulation.loose_stories,
     "briefs": simulation.runs_of_briefs,
     "short": simulation.short_stories,
+    "formulaic": simulation.formulaic_stories,
     "excerpts": simulation.excerpts,
     "single": simulation.single_stories,
 }
 WHOLE, SIZES = 125, (1, 4, 14)  # programs in an archive
-PROGRAMS_BY_WEIGHT = 30
+PROGRAMS_BY_WEIGHT = 90
+SENTENCES = {"single": 500, "formulaic": 500}  # the styles that are given fewer
 
 
 class Archive(NamedTuple):
@@ -62,7 +64,7 @@ def simulate(shows: Iterable[str], scale: float = 1) -> Iterator[Archive]:
     for show in shows:
         generator = np.random.default_rng(0)
         _, broadcaster, weight, news = corpora.SHOWS[show]
-        programs = corpora.load(corpora.files_of(show)[0], round(scale * max(12, PROGRAMS_BY_WEIGHT * weight)) + 2)
+        programs = corpora.load(corpora.files_of(show)[0], round(scale * max(36, PROGRAMS_BY_WEIGHT * weight)) + 2)
         if show in corpora.ALL_NEWS:
             programs = [msgspec.structs.replace(program, non_story_starts=[]) for program in programs]
         for part in np.array_split(np.arange(len(programs)), -(-len(programs) // WHOLE)):
@@ -76,7 +78,7 @@ def simulate(shows: Iterable[str], scale: float = 1) -> Iterator[Archive]:
         ]
         for style in [*styles, *STYLES] if news else ():
             for size in SIZES:
-                sentences = scale * weight**0.7 * (200 if style in STYLES else 400) / (3 if style == "single" else 1)
+                sentences = scale * weight**0.7 * SENTENCES.get(style, 1500 if style in STYLES else 3000)
                 while sentences > 0:
                     first = generator.integers(max(1, len(programs) - size + 1))
                     drawn = _restyled(programs, first, size, style, generator)
@@ -105,7 +107,7 @@ def _restyled(
 
 def _archive(show: str, style: str, programs: list[Program], generator: np.random.Generator) -> Archive:
     documents = [analyse(program, Settings()) for program in programs]
-    if len(programs) <= max(SIZES) and generator.random() < 0.2:
+    if len(programs) <= max(SIZES) and generator.random() < 0.3:
         documents = [document.fragmented() for document in documents]
     broadcasters = [corpora.broadcaster_of(show, program) for program in programs]
     return Archive(

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
@@ -9,7 +10,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from storyseg.analysis.document import analyse
 from storyseg.program import Program, Utterance
+from storyseg.settings import Settings
 
 _SENTENCE_END = re.compile(r"[.!?。！？]\W*$")
 _PUNCTUATION = re.compile(r"[^\w\s']")
@@ -93,6 +96,37 @@ def single_stories(shows: list[Show], generator: np.random.Generator) -> list[Sh
 
 def excerpts(shows: list[Show], generator: np.random.Generator) -> list[Show]:
     return [show[generator.integers(len(show)) :][: generator.integers(2, 7)] for show in shows]
+
+
+def formulaic_stories(shows: list[Show], generator: np.random.Generator) -> list[Show]:
+    """Each story's commonest terms, set in a few sentences that all stories share. Only the terms tell them apart."""
+    pieces = [piece for piece in _longest(shows, 0.7) if not piece.non_story][:120]
+    parted = [[_around_terms(" ".join(lines)) for lines in piece.sentences[:12]] for piece in pieces]
+    forms = [parts for story in parted for parts in story if 5 <= len(parts) <= 13]
+    if not forms:
+        return shows
+    forms = [forms[index] for index in generator.integers(len(forms), size=generator.choice([1, 1, 3, 8]))]
+    sentences, rewritten = generator.uniform(4, 16), []
+    for story in parted:
+        terms = Counter(term for parts in story for term in parts[1::2]).most_common(generator.integers(4, 12))
+        lines = []
+        for _ in range(max(3, round(sentences * generator.lognormal(0, 0.3))) if len(terms) > 2 else 0):
+            parts = list(forms[generator.integers(len(forms))])
+            parts[1::2] = [terms[index][0] for index in generator.integers(len(terms), size=len(parts) // 2)]
+            lines.append(["".join(parts)])
+        rewritten += [Piece(lines)] * bool(lines)
+    ends = np.cumsum([0, *generator.integers(2, 9, len(rewritten))])
+    return [rewritten[first:last] for first, last in pairwise(ends) if first < len(rewritten)] or shows
+
+
+def _around_terms(sentence: str) -> list[str]:
+    """The text before the first term, that term, the text before the next, and so on."""
+    if not sentence.strip():
+        return [sentence]
+    program = Program("", [Utterance(sentence)], "en" if sentence.isascii() else "zh")
+    _, offsets, lengths = analyse(program, Settings()).terms
+    edges = [0, *np.column_stack((offsets, offsets + lengths)).ravel().tolist(), len(sentence)]
+    return [sentence[start:end] for start, end in pairwise(edges)]
 
 
 def add_packaging(shows: list[Show], spare: list[Piece], generator: np.random.Generator) -> list[Show]:

@@ -28,25 +28,26 @@ from tools.archives import Archive, simulate
 
 SHIPPED = Path(__file__).resolve().parents[1] / "storyseg" / "methods" / "fused" / "starter.json"
 STYLE_WEIGHTS = {
-    "whole": 0.45,
-    "real": 0.22,
-    "packaged": 0.13,
+    "whole": 0.3,
+    "real": 0.17,
+    "packaged": 0.4,
     "cipher": 0.08,
     "long": 0.22,
     "loose": 0.11,
     "briefs": 0.11,
     "short": 0.07,
+    "formulaic": 0.03,
     "excerpts": 0.03,
     "single": 0.06,
 }
 LENGTH_ERROR = 0.2  # the spread of the logarithm of the story length that the network is told
-RIDGE = 0.1
+RIDGE = 0.01
 MIN_BROADCASTERS, MIN_USES = 3, 8  # of a marker
 KIND_QUANTILES = (0.55, 0.8)  # of the captions' segments, by how like filler they read: news below, filler above
 # How often a crop lacks each kind of evidence, so that the network leans on none.
 OPTIONAL = {"grammar": 0.22, "shape": 0.2, "markers": 0.15}
-STEPS = 8000
-SCHEDULE = Schedule(STEPS, 4.5e-3, 0.2, 0, 0.25, 0.15, tuple((COLUMNS[name], OPTIONAL[name]) for name in OPTIONAL))
+STEPS = 12_000
+SCHEDULE = Schedule(STEPS, 4.5e-3, 0.3, 0, 0.25, 0.15, tuple((COLUMNS[name], OPTIONAL[name]) for name in OPTIONAL))
 MAX_CALIBRATION_PROGRAMS = 40  # of an archive
 
 type Weighted = list[tuple[Archive, float]]

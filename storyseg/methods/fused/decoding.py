@@ -10,7 +10,7 @@ from storyseg.arrays import Flags, Floats, Ints, compiled
 from storyseg.methods.fused.contrast import Words, compare_sides
 from storyseg.methods.fused.network import logit, sigmoid
 
-PREDICTORS = 7
+PREDICTORS, INTERCEPT = 7, 3
 MIN_SHARPNESS = 0.6  # so that a likelier candidate always has the higher confidence
 MIN_CHANCE = 0.04
 USUAL_F1, USUAL_F1_BOUNDARIES = 0.9, 15  # the F1 assumed, and how many boundaries' worth that belief is

@@ -20,7 +20,9 @@ from storyseg.methods.fused.network import BOUNDARY, NON_STORY, Network, predict
 from storyseg.methods.fused.vocabulary import Vocabulary
 
 MIN_CUE_PROGRAMS = 3
+SELF_TRAINING_ROUNDS = 2
 STORY_SECONDS_RANGE = (15, 600)  # what the starter weights have seen
+CENTRAL_SECONDS = 80
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Features:
     def set_story_length(self, seconds: float) -> None:
         """The mean, at the nominal speaking rate."""
         shortest, longest = STORY_SECONDS_RANGE
-        self.evidence[:, COLUMNS["story length"]] = np.log(min(max(seconds, shortest), longest) / 80)
+        self.evidence[:, COLUMNS["story length"]] = np.log(min(max(seconds, shortest), longest) / CENTRAL_SECONDS)
 
     def add_markers(self, markers: Markers, table: Ints) -> None:
         self.evidence[:, COLUMNS["markers"]] = marker_scores(markers, table) / 2
@@ -104,12 +106,11 @@ def training_features(document: Document, vocabulary: Vocabulary, chains: ChainF
 
 def teach_cues(programs: Sequence[Features], network: Network, labelled_share: float) -> Ints:
     """Learn cues and add them to the programs. Without labels, the targets are the network's chances."""
-    targets = [
-        program.chances(network) if program.targets is None else program.targets[:, BOUNDARY] for program in programs
-    ]
-    weights = learn_cues([program.phrases for program in programs], targets, epochs=3 if labelled_share == 1 else 2)
-    for program in programs:
-        program.add_cues(weights, labelled_share)
+    for _ in range(1 if labelled_share == 1 else SELF_TRAINING_ROUNDS):
+        targets = [each.chances(network) if each.targets is None else each.targets[:, BOUNDARY] for each in programs]
+        weights = learn_cues([program.phrases for program in programs], targets, epochs=3 if labelled_share == 1 else 2)
+        for program in programs:
+            program.add_cues(weights, labelled_share)
     return weights
 
 

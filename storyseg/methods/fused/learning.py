@@ -10,11 +10,13 @@ from storyseg.analysis.matching import count_hits
 from storyseg.chains.score import ChainFit
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Parameters, Training
+from storyseg.languages import get_language
 from storyseg.methods.fused import granularity, starter
 from storyseg.methods.fused.cues import merge_folds
 from storyseg.methods.fused.decision import decide, expected_lengths
-from storyseg.methods.fused.decoding import USUAL_SPREAD, calibrate, infer_spread
+from storyseg.methods.fused.decoding import INTERCEPT, PREDICTORS, USUAL_SPREAD, calibrate, infer_spread
 from storyseg.methods.fused.features import (
+    CENTRAL_SECONDS,
     MIN_CUE_PROGRAMS,
     Features,
     teach_cues,
@@ -29,11 +31,13 @@ from storyseg.methods.fused.vocabulary import Vocabulary
 
 FRAGMENTED_GAPS = 40_000  # of labelled programs, that are learned as fragments too
 PHRASE_GAPS = 15_000  # from which the cue phrases are listed
-SPREAD_PROGRAMS = RULE_PROGRAMS = 40
+SPREAD_PROGRAMS, RULE_PROGRAMS = 100, 40
 MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
-EPOCHS, MIN_STEPS, MAX_STEPS = 16, 50, 3000
+# Without labels, Chinese shows of long stories are cut too often, and those of briefs too seldom. English ones are not.
+CHINESE_LENGTH_SLOPE = -0.8  # log-odds of a boundary, for each unit of the logarithm of the story length
+EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
 RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
 
@@ -46,7 +50,7 @@ def learn_show(
     training: Training | None,
 ) -> Parameters:
     """`documents` gives the same ones on each call, those with labels first."""
-    start = starter.starter_for(language)
+    start = starter.starter()
     background, story_length = (
         (training.background, training.settings.story_length) if training else (Background(), None)
     )
@@ -78,7 +82,7 @@ def _count_within(programs: list[Features], gaps: int) -> int:
 def adapt(
     programs: list[Features], fragmented: list[Features], language: str, story_length: float | None
 ) -> Parameters:
-    start, labelled = starter.starter_for(language), [program for program in programs if program.targets is not None]
+    start, labelled = starter.starter(), [program for program in programs if program.targets is not None]
     share = len(labelled) / max(1, len(programs))
     parameters = {
         **{name: start[name] for name in ("network", "markers", "calibration")},
@@ -102,6 +106,9 @@ def adapt(
         candidates = [program.candidates(program.chances(start["network"])) for program in programs[:SPREAD_PROGRAMS]]
         mean = expected_lengths(programs[0], parameters, story_length).mean
         parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
+        if get_language(language).units_per_word == 2 and not story_length:
+            shift = round(CHINESE_LENGTH_SLOPE * float(np.clip(np.log(mean / CENTRAL_SECONDS), -1, 1)), 3)
+            parameters["calibration"] = start["calibration"] + shift * np.eye(PREDICTORS)[INTERCEPT]
     return parameters
 
 
@@ -109,7 +116,7 @@ def _learn_lengths(programs: list[Features], labelled: list[Features], language:
     if labelled:
         (mean, spread), curve = granularity.labelled_lengths(labelled), granularity.length_curve(labelled)
     else:
-        start = starter.starter_for(language)
+        start = starter.starter()
         estimate = granularity.infer_story_length(programs, language, start["story_length"])
         mean, spread = granularity.refine_story_length(programs, estimate, start["network"]), USUAL_SPREAD
         curve = np.array([[0], [round(mean, 1)]])
