@@ -35,8 +35,7 @@ SPREAD_PROGRAMS, RULE_PROGRAMS = 100, 40
 MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
-# Without labels, Chinese shows of long stories are cut too often, and those of briefs too seldom. English ones are not.
-CHINESE_LENGTH_SLOPE = -0.8  # log-odds of a boundary, for each unit of the logarithm of the story length
+CHINESE_LENGTH_SLOPE, ENGLISH_SHIFT = -0.8, 0.25
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
 RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
@@ -106,10 +105,20 @@ def adapt(
         candidates = [program.candidates(program.chances(start["network"])) for program in programs[:SPREAD_PROGRAMS]]
         mean = expected_lengths(programs[0], parameters, story_length).mean
         parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
-        if get_language(language).units_per_word == 2 and not story_length:
-            shift = round(CHINESE_LENGTH_SLOPE * float(np.clip(np.log(mean / CENTRAL_SECONDS), -1, 1)), 3)
-            parameters["calibration"] = start["calibration"] + shift * np.eye(PREDICTORS)[INTERCEPT]
+        if not story_length:
+            parameters["calibration"] = start["calibration"] + _shift(language, mean) * np.eye(PREDICTORS)[INTERCEPT]
     return parameters
+
+
+def _shift(language: str, story_seconds: float) -> float:
+    """The log-odds that a boundary gains without labels.
+
+    Left-out Chinese shows are cut too often where stories are long and too seldom where short, English ones too seldom.
+    """
+    if language == "en":
+        return ENGLISH_SHIFT
+    slope = CHINESE_LENGTH_SLOPE * (get_language(language).units_per_word == 2)
+    return round(slope * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1)), 3)
 
 
 def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:
