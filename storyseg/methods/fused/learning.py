@@ -36,6 +36,8 @@ MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
 CHINESE_LENGTH_SLOPE, ENGLISH_SHIFT = -0.8, 0.25
+SHIFT_LABELS = 3  # labelled programs, that halve either
+ESTIMATE_SHARE = 0.7  # of its distance from the typical story length: a new show strays less than it seems to
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
 RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
@@ -91,6 +93,9 @@ def adapt(
         "cuts_boilerplate": True,
         **_learn_lengths(programs, labelled, language),
     }
+    if programs and not story_length:
+        shift = _shift(language, parameters["length_curve"][1].mean()) * SHIFT_LABELS / (SHIFT_LABELS + len(labelled))
+        parameters["calibration"] = start["calibration"] + round(shift, 3) * np.eye(PREDICTORS)[INTERCEPT]
     for program in programs + fragmented:
         program.set_story_length(expected_lengths(program, parameters, story_length).mean)
     if len(programs) >= MIN_CUE_PROGRAMS:
@@ -105,8 +110,6 @@ def adapt(
         candidates = [program.candidates(program.chances(start["network"])) for program in programs[:SPREAD_PROGRAMS]]
         mean = expected_lengths(programs[0], parameters, story_length).mean
         parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
-        if not story_length:
-            parameters["calibration"] = start["calibration"] + _shift(language, mean) * np.eye(PREDICTORS)[INTERCEPT]
     return parameters
 
 
@@ -118,7 +121,7 @@ def _shift(language: str, story_seconds: float) -> float:
     if language == "en":
         return ENGLISH_SHIFT
     slope = CHINESE_LENGTH_SLOPE * (get_language(language).units_per_word == 2)
-    return round(slope * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1)), 3)
+    return slope * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1))
 
 
 def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:
@@ -127,6 +130,7 @@ def _learn_lengths(programs: list[Features], labelled: list[Features], language:
     else:
         start = starter.starter()
         estimate = granularity.infer_story_length(programs, language, start["story_length"])
+        estimate = estimate**ESTIMATE_SHARE * granularity.TYPICAL_SECONDS ** (1 - ESTIMATE_SHARE)
         mean, spread = granularity.refine_story_length(programs, estimate, start["network"]), USUAL_SPREAD
         curve = np.array([[0], [round(mean, 1)]])
     pace = float(np.median([program.pace for program in programs] or 1))
