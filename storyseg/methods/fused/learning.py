@@ -35,7 +35,7 @@ SPREAD_PROGRAMS, RULE_PROGRAMS = 100, 40
 MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
-CHINESE_LENGTH_SLOPE, ENGLISH_SHIFT = -0.8, 0.25
+CHARACTERS_SLOPE, WORDS_SHIFT = -0.8, 0.25
 SHIFT_LABELS = 3  # labelled programs, that halve either
 ESTIMATE_SHARE = 0.7  # of its distance from the typical story length: a new show strays less than it seems to
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
@@ -114,14 +114,13 @@ def adapt(
 
 
 def _shift(language: str, story_seconds: float) -> float:
-    """The log-odds that a boundary gains without labels.
+    """The log-odds that a boundary gains without labels, by how the language is written.
 
     Left-out Chinese shows are cut too often where stories are long and too seldom where short, English ones too seldom.
     """
-    if language == "en":
-        return ENGLISH_SHIFT
-    slope = CHINESE_LENGTH_SLOPE * (get_language(language).units_per_word == 2)
-    return slope * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1))
+    if get_language(language).units_per_word == 1:
+        return WORDS_SHIFT
+    return CHARACTERS_SLOPE * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1))
 
 
 def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:

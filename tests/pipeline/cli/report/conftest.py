@@ -57,6 +57,7 @@ class Page:
 
     def settle(self):
         self.wait("document.readyState === 'complete' && document.body.dataset.settled === 'true'")
+        self.run("window.confirm = () => true")  # a driver's command that meets a closing dialog fails
 
     def visit(self, path, fragment=""):
         self.driver.get(path.as_uri() + fragment)
