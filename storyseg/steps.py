@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 type Record = Program | Document | Rejection | Mapping[str, Any]
 
 UNREADABLE = "cannot be read"  # opens the reason where the storage failed, which is worth another try
-_BATCH_PROGRAMS, _BATCH_CHARACTERS = 64, 400_000
+_BATCH_PROGRAMS, _BATCH_CHARACTERS = 64, 1_000_000
 
 
 class ToSegment(NamedTuple):
