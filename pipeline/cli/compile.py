@@ -5,6 +5,8 @@ import contextlib
 import io
 import json
 import random
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from typing import Any
 from pipeline.cli.main import main
 from pipeline.progress import say
 from storyseg.errors import StorysegError
+from storyseg.settings import Settings
+from storyseg.steps import analyse_programs
 
 _SENTENCES = {"en": "The {} and the {} were in the news at {} o'clock. ", "zh": "今天{2}点，{0}和{1}都有了新的消息。"}
 _SUBJECTS = {
@@ -19,8 +23,9 @@ _SUBJECTS = {
     "zh": ("铁路 列车 车站 旅客", "学校 教师 学生 课程", "台风 暴雨 洪水 堤坝"),
 }
 _STORY_SENTENCES = 9
-_CALLS = (
-    "fit {0}/in/programs.jsonl --output {0}/model.json --workers 1",
+_FIT = "fit {0}/in/programs.jsonl --output {0}/model.json --workers 1"
+_NAME = "segment {0}/in/programs.jsonl --output {0}/named --method pause --workers 1"
+_REST = (
     "segment {0}/in --output {0}/out --workers 1",
     "topics {0}/out",
     "report {0}/out --output {0}/site --limit 1",
@@ -37,13 +42,27 @@ def run(args: argparse.Namespace) -> int:
         Path(folder, "in").mkdir()
         Path(folder, "in", "programs.jsonl").write_text("\n".join(map(json.dumps, programs)))
         Path(folder, "in", "archive.jsonl").write_text("\n".join(map(json.dumps, _archive())))
-        for call in _CALLS:
-            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as messages:
-                status = main([word.format(folder) for word in call.split()])
-            if status:
-                raise StorysegError(f"a trial run failed: {messages.getvalue().strip().rpartition('\n')[2]}")
+        # Fitting and naming share only the analysis. After that they can be compiled at once, which saves a third.
+        with contextlib.redirect_stderr(io.StringIO()):
+            list(analyse_programs(programs, Settings()))
+        naming = [sys.executable, "-P", "-m", "storyseg", *_words(_NAME, folder)]
+        with subprocess.Popen(naming, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+            _try(_FIT, folder)
+        for call in _REST:
+            _try(call, folder)
     say("compiled storyseg's routines for this machine")
     return 0
+
+
+def _words(call: str, folder: str) -> list[str]:
+    return [word.format(folder) for word in call.split()]
+
+
+def _try(call: str, folder: str) -> None:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as messages:
+        status = main(_words(call, folder))
+    if status:
+        raise StorysegError(f"a trial run failed: {messages.getvalue().strip().rpartition('\n')[2]}")
 
 
 def _program(language: str, day: int) -> dict[str, Any]:
