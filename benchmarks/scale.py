@@ -41,7 +41,7 @@ def workers(bench: Bench) -> None:
         archive = bench.archive(name, count, sizes)
         pairs = [[bench.segment(archive, "--workers", number) for number in (1, 2)] for _ in range(3)]
         one, two = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[1]
-        print(f"{count:,} programs, {name}: two workers are {one.seconds / two.seconds:.2f} times one")
+        print(f"{count:,} programs, {name}: two workers are {one.seconds / two.seconds:.2f} times one (goal: 1.85)")
         print(f"  one: {one}\n  two: {two}")
 
 
