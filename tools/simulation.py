@@ -52,8 +52,8 @@ def take_apart(program: Program) -> Show:
     return show
 
 
-def _regroup(pieces: list[Piece], generator: np.random.Generator) -> list[Show]:
-    ends = np.cumsum([0, *generator.integers(3, 16, len(pieces))])
+def _regroup(pieces: list[Piece], generator: np.random.Generator, fewest: int = 3, most: int = 15) -> list[Show]:
+    ends = np.cumsum([0, *generator.integers(fewest, most + 1, len(pieces))])
     return [pieces[first:last] for first, last in pairwise(ends) if first < len(pieces)]
 
 
@@ -115,8 +115,7 @@ def formulaic_stories(shows: list[Show], generator: np.random.Generator) -> list
             parts[1::2] = [terms[index][0] for index in generator.integers(len(terms), size=len(parts) // 2)]
             lines.append(["".join(parts)])
         rewritten += [Piece(lines)] * bool(lines)
-    ends = np.cumsum([0, *generator.integers(2, 9, len(rewritten))])
-    return [rewritten[first:last] for first, last in pairwise(ends) if first < len(rewritten)] or shows
+    return _regroup(rewritten, generator, 2, 8) or shows
 
 
 def _around_terms(sentence: str) -> list[str]:

@@ -31,7 +31,7 @@ from storyseg.methods.fused.vocabulary import Vocabulary
 
 FRAGMENTED_GAPS = 40_000  # of labelled programs, that are learned as fragments too
 PHRASE_GAPS = 15_000  # from which the cue phrases are listed
-SPREAD_PROGRAMS, RULE_PROGRAMS = 100, 40
+RULE_PROGRAMS = 40
 MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
@@ -107,7 +107,8 @@ def adapt(
         parameters |= _tune(labelled, fragmented, parameters, story_length)
         parameters |= _choose_rules(labelled[:RULE_PROGRAMS], parameters, story_length)
     elif programs:
-        candidates = [program.candidates(program.chances(start["network"])) for program in programs[:SPREAD_PROGRAMS]]
+        sampled = programs[: granularity.MAX_PROGRAMS]
+        candidates = [program.candidates(program.chances(start["network"])) for program in sampled]
         mean = expected_lengths(programs[0], parameters, story_length).mean
         parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
     return parameters
