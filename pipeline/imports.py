@@ -7,8 +7,10 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+
+from storyseg.startup import Refuser, refusing, start_numba
 
 BEAMS_CONNECTORS = (
     "google.cloud",
@@ -26,15 +28,6 @@ _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS
 _own_process = False
 
 
-@dataclass(eq=False)
-class _Refuser:
-    modules: tuple[str, ...]
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name in self.modules:
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-
-
 def tune_process() -> None:
     """For the command and its local workers, before numpy and pyarrow load."""
     global _own_process
@@ -44,16 +37,34 @@ def tune_process() -> None:
     gc.set_threshold(100_000, 20, 20)  # imports and parsing make many objects and few cycles
 
 
-def hide(*modules: str) -> _Refuser:
+def hide(*modules: str) -> None:
     """Makes the modules look uninstalled, unless they are loaded already."""
-    sys.meta_path.insert(0, refuser := _Refuser(modules if _own_process else ()))
-    return refuser
+    sys.meta_path.insert(0, _refuser(modules))
+
+
+def hidden(*modules: str) -> AbstractContextManager[None]:
+    return refusing(_refuser(modules))
+
+
+def _refuser(modules: tuple[str, ...]) -> Refuser:
+    return Refuser(modules if _own_process else ())
 
 
 @contextmanager
-def hidden(*modules: str) -> Iterator[None]:
-    refuser = hide(*modules)
+def lasting() -> Iterator[None]:
+    """For loading what stays to the end, in which the search for cycles would find nothing."""
+    if not _own_process:
+        yield
+        return
+    gc.disable()
     try:
         yield
     finally:
-        sys.meta_path.remove(refuser)
+        gc.freeze()
+        gc.enable()
+
+
+@cache
+def load_analysis() -> None:
+    with lasting():
+        start_numba()

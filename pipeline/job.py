@@ -84,6 +84,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     def index(self, name: str) -> Index:
         return Index(self.storage, f"{self.folder}/{CATALOG}", self.state.indexes.get(name, []))
 
+    @functools.lru_cache(maxsize=64)  # noqa: B019  (a job is small)
     def is_present(self, source: str) -> bool:
         """Whether the file is in this run's input."""
         keys, key = np.frombuffer(self.shared("present", bytes), np.int64), key_of(source)

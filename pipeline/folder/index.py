@@ -4,6 +4,7 @@ An index is a log-structured merge tree: each run adds a level with its changes,
 they are no more than twice its size. So a run writes in proportion to what is new, and there are few levels.
 """
 
+import functools
 import hashlib
 import itertools
 import math
@@ -48,6 +49,7 @@ class Slice(msgspec.Struct, frozen=True, array_like=True):
 type Level = list[Slice]
 
 
+@functools.lru_cache(maxsize=64)  # a step asks for a program's key, and its file's, several times over
 def key_of(*parts: object) -> int:
     text = "\0".join(map(str, parts)).encode(errors="surrogatepass")
     return 2 + int.from_bytes(hashlib.blake2b(text, digest_size=8).digest()) % (KEYS - 2)  # 0 and 1 are free for tags

@@ -48,7 +48,7 @@ class LocalRunner(Runner):
             # One worker still pays where it can get ready on another core while Beam is imported.
             processes = int(self.workers > 1 and "apache_beam" not in sys.modules)
         with _workers(job, processes), self.showing(job):
-            with imports.hidden(*imports.BEAMS_CONNECTORS):
+            with imports.lasting(), imports.hidden(*imports.BEAMS_CONNECTORS):
                 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
             options: dict[str, Any] = {"direct_num_workers": 1, "direct_running_mode": "in_memory"}

@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from pipeline import imports
 from pipeline.folder.transcripts import Texts
 from pipeline.job import Job, unique_name
 from pipeline.stages import Outcome, texts
@@ -33,6 +34,7 @@ def plan(job: Job) -> Iterator[tuple[int, Part]]:
 
 
 def run(job: Job, task: str, analyse: Callable[..., Iterator[Document | Rejection]]) -> Analysed:
+    imports.load_analysis()
     from storyseg.analysis.document import pack
     from storyseg.fitting.statistics import Statistics
 

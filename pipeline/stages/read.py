@@ -92,10 +92,12 @@ class _File:
 class _Reader:
     def __init__(self, job: Job, first_spool: int) -> None:
         self.job, self.outcome = job, Read()
-        self._spool, self._spool_weight = bytearray(), 0
+        self._spool: list[bytes] = []
+        self._spool_size = 0
         self._spool_name, self._spool_number = unique_name("spool"), first_spool
         # A spool's new programs go to one part, so a small job needs small spools to keep all workers busy.
         self._full_spool = min(max(job.shared("weight", int) // (64 * job.workers), SMALLEST_TASK // 2), 4 << 20)
+        self._unprofiled: list[tuple[int, Sighting, Program]] = []
         self._sightings: list[Record] = []
         self._fingerprints: list[Record] = []
         self._files: list[_File] = []
@@ -126,17 +128,17 @@ class _Reader:
     def _sight(self, read: _File, program: Program, program_id: str, **details: Any) -> None:
         copy, text = transcripts.copy_of(program, program_id)
         copy = msgspec.structs.replace(
-            copy, spooled=(self._spool_name, self._spool_number, len(self._spool)), **details
+            copy, spooled=(self._spool_name, self._spool_number, self._spool_size), **details
         )
         if self.job.state.any_restored:
             copy.outline = transcripts.outline(program)
-        self._spool += text
-        self._spool_weight += PROGRAM_WEIGHT + len(text)
-        if self._spool_weight >= self._full_spool:
-            self._close_spool()
         self._programs += 1
         read.keys.append(key_of(program_id))
-        self._add(read.keys[-1], Sighting(program.source, program_id, copy, profile_of(program)))
+        self._unprofiled.append((read.keys[-1], Sighting(program.source, program_id, copy), program))
+        self._spool.append(text)
+        self._spool_size += len(text)
+        if self._spool_size + PROGRAM_WEIGHT * len(self._spool) >= self._full_spool:
+            self._close_spool()
 
     def _add(self, key: int, sighting: Sighting) -> None:
         self._sightings.append(Record(key, 0, encode(sighting)))
@@ -144,9 +146,14 @@ class _Reader:
             self.outcome.sightings.send(self.job, self._sightings)
 
     def _close_spool(self) -> None:
+        # One profile after another finds its code and tables in the processor's cache.
+        for key, sighting, program in self._unprofiled:
+            sighting.profile = profile_of(program)
+            self._add(key, sighting)
         if self._spool:
-            self.job.storage.write(f"{self.job.scratch}/{self._spool_name}", bytes(self._spool))
-            self._spool, self._spool_weight = bytearray(), 0
+            with self.job.storage.create(f"{self.job.scratch}/{self._spool_name}") as stream:
+                stream.writelines(self._spool)
+            self._spool, self._spool_size, self._unprofiled = [], 0, []
             self._spool_name, self._spool_number = unique_name("spool"), self._spool_number + 1
 
     def _close_files(self) -> None:

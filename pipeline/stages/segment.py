@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import pyarrow as pa
 
+from pipeline import imports
 from pipeline.folder.catalog import Measures
 from pipeline.inputs import InputFile, merged_options
 from pipeline.job import SMALLEST_TASK, Job, unique_name
@@ -85,6 +86,7 @@ def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
 
 
 def _results(job: Job, task: Task, segment: _Step, cuts: Cuts) -> Iterator[SegmentedProgram]:
+    imports.load_analysis()
     from storyseg.analysis.document import unpack
 
     documents = job.load(task.analysed.documents, dict[str, bytes]) if task.analysed else {}
@@ -132,6 +134,7 @@ def _measures(result: SegmentedProgram) -> Measures:
 
 def warm_up(job: Job) -> None:
     """Loads the dictionaries and compiled code that the input will need, for a worker that would else be waiting."""
+    imports.load_analysis()
     for first in job.load("first", list[InputFile]):
         if is_url(first.source) or (first.size > SMALLEST_TASK and ".jsonl" not in first.source):
             return  # its first program cannot be had quickly
