@@ -23,7 +23,7 @@ def read(text: str, file: SourceFile) -> Iterator[Program]:
     if len(text) > limits.JSON_VALUES:
         limits.enforce(text.count(","), limits.JSON_VALUES, "values in a JSON document")
     try:
-        values = json_text.parse(text.encode(), _decode_values)
+        values = json_text.parse(file.utf8(), _decode_values)
     except msgspec.ValidationError as error:
         raise UnusableInputError(f"not valid JSON: {error}") from None
     items = [

@@ -164,7 +164,7 @@ def _speakers(found: TimedList, starts: Times, document: Any) -> list[str | None
             speaker.get("name") or speaker.get("id") if isinstance(speaker, dict) else None for speaker in written
         ]
     names = {speaker: name_from(speaker) for speaker in set(written)}
-    return list(map(names.get, written))
+    return list(map(names.get, written)) if any(names.values()) else [None] * len(written)
 
 
 def _speakers_by_start(document: Any) -> dict[float | None, Any]:

@@ -65,6 +65,7 @@ class SourceFile:
         self.holds_records = False  # whose text is the user's own, and loses only what recognisers add
         self.first_undecodable_line: int | None = None
         self._ends_inside_line = False
+        self._utf8 = b""
         signature = stream.read(4)
         stream.seek(0)
         self.stream = stream
@@ -100,11 +101,14 @@ class SourceFile:
         if bytes(64) in data[:1000] and not is_binary(data[:4096].replace(b"\x00", b"").decode("latin-1")):
             raise UnusableInputError(ZEROED if data.strip(b"\x00") else "the file holds only zero bytes")
         text, self.encoding = decode(data, self.options.encoding)
+        as_decoded = text
         if REPLACEMENT in text and self.encoding == "utf-8":  # whisper.cpp cuts characters between captions
             mended = _SPLIT_CHARACTER.sub(r"\1\3\2", data.decode(errors="surrogateescape"))
             data = mended.encode(errors="surrogateescape")
             text = data.decode(errors="replace")
-        text = text.replace("\ufeff", "").removesuffix("\x1a")
+        if "\ufeff" in text:  # looking is thirty times as fast as replacing
+            text = text.replace("\ufeff", "")
+        text = text.removesuffix("\x1a")
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         if not text[:64].strip().strip("\x00") and not text.strip().strip("\x00"):
@@ -114,9 +118,9 @@ class SourceFile:
         self._ends_inside_line = not text.endswith("\n")
         if is_binary(text[:4096].replace("\x00" * 16, "")):
             raise UnusableInputError("the file is binary, not text")
-        if "\x00" in text and (hole := text.find("\x00" * 16)) >= 0:
+        if (has_zeros := "\x00" in text) and (hole := text.find("\x00" * 16)) >= 0:
             raise LineError(text.count("\n", 0, hole) + 1, ZEROED)
-        if "\x00" in text or "\x1b" in text:
+        if has_zeros or "\x1b" in text:
             text = _NOT_TEXT.sub("", text)
         if REPLACEMENT in text:  # recognisers also write this character themselves
             try:
@@ -125,8 +129,14 @@ class SourceFile:
                 if error.end == len(data) and error.reason.startswith(("unexpected end", "incomplete", "truncated")):
                     raise LineError(text.count("\n") + 1, f"{CUT_OFF} inside a character") from None
                 self.first_undecodable_line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+        elif text is as_decoded and self.encoding == "utf-8":
+            self._utf8 = data
         self.text = text
         return text
+
+    def utf8(self) -> bytes:
+        """`text` as bytes: the file's own, where reading changed nothing."""
+        return self._utf8 or self.text.encode()
 
     def line_of(self, words: str) -> int:
         """The first line of the file that holds these words."""

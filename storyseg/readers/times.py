@@ -146,8 +146,8 @@ def _in_milliseconds(utterance_at: Callable[[int], Utterance], count: int, unit:
 
 def scaled(times: Times, seconds: float) -> Times:
     """From a unit of so many seconds."""
-    per_second = round(1 / seconds)
-    return times if per_second == 1 else [time and time / per_second for time in times]
+    per_second = float(round(1 / seconds))
+    return times if per_second == 1 else [None if time is None else time / per_second for time in times]
 
 
 def to_seconds(utterances: list[Utterance], unit: str | None) -> list[Utterance]:
