@@ -16,16 +16,31 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+HASH_FACTOR = 0x1E3779B97F4A7C15
 _thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with numba on first use, and keep the machine code on disk where there is a folder for it."""
-    options: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+    return _compiled(function, {"reassoc", "contract", "nsz"})
+
+
+def compiled_exactly[Function: Callable[..., Any]](function: Function) -> Function:
+    """The same, where sums must be rounded in the order in which they are written."""
+    return _compiled(function, False)
+
+
+def _compiled[Function: Callable[..., Any]](function: Function, fastmath: set[str] | bool) -> Function:
+    options: dict[str, Any] = {"error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install, run by a user with no home
         return cast(Function, numba.njit(**options)(function))
+
+
+def cache_folder() -> str | None:
+    """Where numba keeps this user's machine code for this install, if anywhere."""
+    return _look_up.stats.cache_path if hasattr(_look_up, "stats") else None
 
 
 class _CompileNotice(event.Listener):
@@ -82,7 +97,21 @@ def running_total(values: Floats | Ints | Flags) -> NDArray[Any]:
     return totals
 
 
+@compiled
 def copies(values: Ints) -> Ints:
     """How often each value comes."""
-    ordered = np.sort(values)
-    return ordered.searchsorted(values, "right") - ordered.searchsorted(values)
+    slots = 16
+    while slots < 2 * len(values):
+        slots *= 2
+    firsts, counts = np.zeros(slots, np.int64), np.zeros(len(values), np.int64)  # a hash table of places, from 1
+    owners = np.empty(len(values), np.int64)
+    for at in range(len(values)):
+        slot = values[at] * HASH_FACTOR >> 32 & slots - 1
+        while firsts[slot] and values[firsts[slot] - 1] != values[at]:
+            slot = slot + 1 & slots - 1
+        firsts[slot] = firsts[slot] or at + 1
+        owners[at] = firsts[slot] - 1
+        counts[owners[at]] += 1
+    for at in range(len(values)):
+        counts[at] = counts[owners[at]]
+    return counts

@@ -1,10 +1,8 @@
 """Mandarin terms, after section 5.1 of Chan, Xie and Meng: nouns, and unknown words made of single characters."""
 
-import logging
-import tempfile
 import unicodedata
 import zlib
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import msgspec
@@ -13,8 +11,10 @@ import numpy as np
 from storyseg import languages
 from storyseg.arrays import Floats, Ints, compiled, copies, look_up
 from storyseg.languages import Language, Terms
-from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
-from storyseg.languages.text import DIGIT, HAN_FIRST, HAN_LAST, HIRAGANA, KATAKANA, Units, fold, unfold
+from storyseg.languages.derived import kept_on_disk
+from storyseg.languages.dictionary import RULES, SPELLED, Dictionary, Entry, build_trie, slots_for
+from storyseg.languages.lexicon import read_entries, read_package_data
+from storyseg.languages.text import DIGIT, HAN_FIRST, HAN_LAST, HIRAGANA, KATAKANA, Units, fold
 from storyseg.settings import Settings
 
 CHARACTERS_PER_SECOND = 5
@@ -23,9 +23,11 @@ _NOUN_TAGS = ("n", "vn", "an", "j", "eng")
 _GRAMMAR_TAGS = ("c", "d", "e", "f", "m", "o", "p", "r", "u", "y")
 _COPULAS = "是有说要会能到"  # tagged as verbs, but no more part of a name than a preposition is
 _CANTONESE, CANTONESE_SHARE = "嘅咗喺唔佢哋嘢冇啲嚟咁噉嗰乜睇", 0.015  # function words that Mandarin lacks
-_USERS = "*"  # after a tag from the user's dictionary, whose nouns are terms whatever their shape
-_SEPARATOR = 0xFFFF  # folded text never holds it
-_PLAIN, _TERM, _SINGLE = range(3)
+_PLAIN, _TERM, _SINGLE = (use << 4 for use in range(3))  # a word's traits are its use and its role
+_USE, _ROLE = 0xF0, 0x0F
+_JIEBA_PREFIXES = 500_000  # of the words in its dictionary
+# What each byte adds to a CRC-32, so that compiled code gives a word the id that `zlib.crc32` does.
+_CRC_STEPS = np.array([zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)])
 _ROLES = {
     **dict.fromkeys(("nr", "ns", "nt", "nz", "j"), languages.NAME),
     **dict.fromkeys(("n", "vn", "an"), languages.NOUN),
@@ -39,9 +41,9 @@ _ROLES = {
 }
 
 
-def _describe(word: str, tag: str) -> int:
-    """A word's id, use, role and length, packed."""
-    if tag.endswith(_USERS) and tag.startswith(_NOUN_TAGS):
+def _traits(word: str, tag: str, from_user: bool = False) -> int:
+    """The user's nouns are terms whatever their shape."""
+    if from_user and tag.startswith(_NOUN_TAGS):
         use = _TERM
     elif len(word) > 1:
         use = _TERM if tag.startswith(_NOUN_TAGS) and not word[0].isdigit() else _PLAIN
@@ -49,36 +51,35 @@ def _describe(word: str, tag: str) -> int:
         use = _PLAIN if tag.startswith(_GRAMMAR_TAGS) else _SINGLE
     else:
         use = _PLAIN
-    role = _ROLES.get(tag[:2]) or _ROLES.get(tag[:1], languages.OTHER_WORD)
-    return (zlib.crc32(word.encode()) >> 1) << 32 | use << 30 | role << 26 | len(word)
+    return use | _role(tag)
+
+
+@cache
+def _role(tag: str) -> int:
+    return _ROLES.get(tag[:2]) or _ROLES.get(tag[:1], languages.OTHER_WORD)
+
+
+def _jieba_entries() -> Iterator[Entry]:
+    for character in map(chr, range(0x10000)):
+        yield character, 0, _traits(character, "x")
+    for word, frequency, tag in map(str.split, read_package_data("jieba", "dict.txt").splitlines()):
+        yield word, int(frequency), _traits(word, tag)
+
+
+@kept_on_disk("jieba")
+def _jieba_trie(slots: int) -> tuple[Ints, ...]:
+    return build_trie(_jieba_entries(), slots)
 
 
 @lru_cache(maxsize=2)
-def _tokenizer(
-    name: str, user_dictionary: tuple[str, ...]
-) -> tuple[Callable[[str], list[str]], Callable[[str], str], Lexicon]:
-    """Dictionary matching alone: unknown words are the paper's own step."""
-    if name == "rjieba":
-        import rjieba
-
-        engine = rjieba.Jieba() if user_dictionary else rjieba
-        cut, tag = (lambda text: engine.cut(text, False)), (lambda word: engine.tag(word, False)[0][1])
-    else:
-        import jieba.posseg
-
-        jieba.setLogLevel(logging.WARNING)
-        engine = jieba.Tokenizer()
-        with tempfile.TemporaryDirectory() as engine.tmp_dir:  # jieba's shared cache file fails for a second user
-            engine.initialize()
-        tags = jieba.posseg.dt.word_tag_tab
-        cut = lambda text: engine.lcut(text, HMM=False)  # noqa: E731
-        tag = lambda word: tags.get(word, "eng" if word.isascii() and word.isalnum() else "x")  # noqa: E731
-
-    user_tags = {}
-    for word, frequency, user_tag in read_entries(user_dictionary):
-        user_tags[word] = (user_tag or "n") + _USERS
-        engine.add_word(word, frequency, user_tag or "n")
-    return cut, lambda word: user_tags.get(word) or tag(word), Lexicon()
+def get_dictionary(tokenizer: str, user_dictionary: tuple[str, ...]) -> Dictionary:
+    rules, added = RULES[tokenizer], list(read_entries(user_dictionary))
+    entries: list[tuple[str, int | None, int]] = [
+        (digit, 0, _traits(digit, rules.number_tag)) for digit in "0123456789"
+    ]
+    entries += [(word, frequency, _traits(word, tag or "n", from_user=True)) for word, frequency, tag in added]
+    slots = slots_for(_JIEBA_PREFIXES + sum(len(word) for word, _, _ in added))
+    return Dictionary(_jieba_trie(slots), rules, entries)
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
@@ -92,54 +93,82 @@ def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints
 
 
 def _find_terms(codes: Ints, unit_offsets: Ints, settings: Settings) -> tuple[Terms, Ints]:
-    cut, tag, lexicon = _tokenizer(settings.tokenizer, settings.user_dictionary)
-    words = cut(unfold(codes))
-    keys = np.ones(len(words), np.int64)
-    _hash_words(np.frombuffer(chr(_SEPARATOR).join(words).encode("utf-16-le"), np.uint16), keys)
-    packed = lexicon.look_up(keys, lambda new: [_describe(words[at], tag(words[at])) for at in new.tolist()])
-    terms, roles = np.empty((4, len(words)), np.int32), np.empty(len(unit_offsets), np.uint8)
-    count = _collect_terms(packed, unit_offsets, np.zeros(len(codes) + 1, np.uint8), roles, *terms)
-
-    # A run that comes only once is more often a chance meeting of short words than a name.
-    keep = terms[3, :count] == 0
-    if len(runs := np.flatnonzero(~keep)) > 1:
-        keep[runs] = copies(terms[0].take(runs)) > 1
-    return Terms(*terms[:3, :count].compress(keep, axis=1)), roles
-
-
-@compiled
-def _hash_words(codes: Ints, keys: Ints) -> None:
-    word, key = 0, 1
-    for code in codes:
-        parted = code == _SEPARATOR
-        word += parted
-        key = 1 if parted else (key + code) * 0x1E3779B97F4A7C15
-        keys[word] = key ^ key >> 32
+    """Dictionary matching alone: unknown words are the paper's own step."""
+    lengths, traits = get_dictionary(settings.tokenizer, settings.user_dictionary).cut(codes)
+    number_role = _role(RULES[settings.tokenizer].number_tag)
+    terms, roles = np.empty((3, len(codes)), np.int32), np.empty(len(unit_offsets), np.uint8)
+    count = _collect_terms(codes, lengths, traits, number_role, unit_offsets, roles, terms)
+    return Terms(*terms[:, :count].copy()), roles
 
 
 @compiled
 def _collect_terms(
-    packed: Ints, unit_offsets: Ints, roles: Ints, unit_roles: Ints, ids: Ints, offsets: Ints, lengths: Ints, runs: Ints
+    codes: Ints, lengths: Ints, traits: Ints, number_role: int, unit_offsets: Ints, unit_roles: Ints, terms: Ints
 ) -> int:
-    count = offset = run = run_id = 0
-    for word in range(len(packed) + 1):
-        entry = packed[word] if word < len(packed) else 0
-        use, length = entry >> 30 & 3, entry & (1 << 26) - 1
+    """Writes each unit's role and the rows of `Terms`, and returns the number of terms."""
+    roles, runs = np.zeros(len(codes), np.uint8), np.empty(len(codes) // 2 + 1, np.int64)
+    count = run_count = start = run = run_id = 0
+    while start <= len(codes):
+        end, use = start + 1, _PLAIN
+        if start < len(codes):
+            end, use, roles[start] = start + lengths[start], traits[start] & _USE, traits[start] & _ROLE
+            if end - start > 1 and traits[start] == SPELLED:
+                use = _PLAIN if codes[start] <= ord("9") else _TERM
+                roles[start] = number_role
+                for at in range(start, end):
+                    roles[start] = roles[start] if codes[at] <= ord("9") else languages.OTHER_WORD
         if use == _SINGLE:
-            run, run_id = run + 1, (run_id * 1_000_003 + (entry >> 32)) & 0x7FFFFFFF
+            run, run_id = run + 1, (run_id * 1_000_003 + _word_id(codes, start, end)) & 0x7FFFFFFF
         else:
             if 2 <= run <= MAX_UNKNOWN_WORD:
-                ids[count], offsets[count], lengths[count], runs[count] = run_id, offset - run, run, 1
-                count += 1
+                terms[0, count], terms[1, count], terms[2, count], runs[run_count] = run_id, start - run, run, count
+                count, run_count = count + 1, run_count + 1
             run = run_id = 0
             if use == _TERM:
-                ids[count], offsets[count], lengths[count], runs[count] = entry >> 32, offset, length, 0
+                terms[0, count], terms[1, count], terms[2, count] = _word_id(codes, start, end), start, end - start
                 count += 1
-        roles[offset] = entry >> 26 & 15
-        offset += length
+        start = end
     for unit in range(len(unit_offsets)):
         unit_roles[unit] = roles[unit_offsets[unit]]
-    return count
+    return _drop_lone_runs(terms, count, runs[:run_count])
+
+
+@compiled
+def _drop_lone_runs(terms: Ints, count: int, runs: Ints) -> int:
+    """A run that comes only once is more often a chance meeting of short words than a name."""
+    ids = np.empty(len(runs), np.int64)
+    for run in range(len(runs)):
+        ids[run] = terms[0, runs[run]]
+    for run, uses in enumerate(copies(ids)):
+        terms[2, runs[run]] *= uses > 1
+    kept = 0
+    for term in range(count):
+        for row in range(3):
+            terms[row, kept] = terms[row, term]
+        kept += terms[2, term] > 0
+    return kept
+
+
+@compiled
+def _word_id(codes: Ints, start: int, end: int) -> int:
+    """The CRC-32 of the word in UTF-8, less a bit. Stored models count terms by it."""
+    crc = 0xFFFFFFFF
+    for at in range(start, end):
+        code = codes[at]
+        if code < 0x80:
+            crc = _add_byte(crc, code)
+            continue
+        if code < 0x800:
+            crc = _add_byte(crc, 0xC0 | code >> 6)
+        else:
+            crc = _add_byte(_add_byte(crc, 0xE0 | code >> 12), 0x80 | code >> 6 & 0x3F)
+        crc = _add_byte(crc, 0x80 | code & 0x3F)
+    return (crc ^ 0xFFFFFFFF) >> 1
+
+
+@compiled
+def _add_byte(crc: int, byte: int) -> int:
+    return _CRC_STEPS[(crc ^ byte) & 0xFF] ^ crc >> 8
 
 
 def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
@@ -168,7 +197,7 @@ def speaking_time(units: Units) -> Floats:
 def syllables(codes: Ints, units: Units) -> Ints:
     """A recogniser mostly mistakes a character for another of the same sound."""
     sounds = np.empty_like(units.ids)
-    _sound_out(codes, units.ids, units.offsets, _syllable_table(), sounds)
+    _sound_out(codes, units.ids, units.offsets, *_syllable_table(), sounds)
     return sounds
 
 
@@ -179,7 +208,8 @@ def _sound_out(codes: Ints, ids: Ints, offsets: Ints, table: Ints, sounds: Ints)
 
 
 @cache
-def _syllable_table() -> Ints:
+@kept_on_disk("pypinyin")
+def _syllable_table() -> tuple[Ints]:
     """Each character's usual toneless reading."""
     data = read_package_data("pypinyin", "pinyin_dict.json")
     readings = msgspec.json.decode(data, type=dict[int, str])
@@ -187,7 +217,7 @@ def _syllable_table() -> Ints:
     spelled = unicodedata.normalize("NFD", " ".join([readings[code].partition(",")[0] for code in codes]))
     table = np.zeros(0x10000, np.uint32)
     table[codes] = list(map(zlib.crc32, spelled.encode("ascii", "ignore").split(b" ")))
-    return table
+    return (table,)
 
 
 LANGUAGE = Language(

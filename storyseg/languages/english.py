@@ -13,8 +13,9 @@ import numpy as np
 from storyseg import languages
 from storyseg.arrays import Floats, Ints, compiled
 from storyseg.languages import Language, Terms
+from storyseg.languages.derived import Tables, kept_on_disk
 from storyseg.languages.lexicon import Lexicon, read_entries, read_package_data
-from storyseg.languages.text import Units, unfold, unit_ids
+from storyseg.languages.text import Units, classify, find_units, fold, unfold, unit_ids
 from storyseg.settings import Settings
 
 WORDS_PER_SECOND = 3.3
@@ -55,7 +56,18 @@ _WORD_ROLES = {
     **dict.fromkeys(("today", "tonight", "yesterday", "tomorrow", "now"), languages.TIME),
 }
 
-_lexicon = Lexicon()
+
+@cache
+def _lexicon() -> Lexicon:
+    return Lexicon(*_listed_words())
+
+
+@kept_on_disk("textblob", "simplemma", "opencc")
+def _listed_words() -> tuple[Ints, Ints]:
+    """The id and the description of each word in Brill's lexicon."""
+    codes = fold(" ".join(sorted({word.lower() for word in _tags() if word.isalpha()})))
+    units = find_units(codes, classify(codes))
+    return units.ids, np.array(list(map(_describe, _spellings(codes, units, np.arange(len(units.ids))))))
 
 
 @cache
@@ -63,6 +75,19 @@ def _tags() -> dict[str, str]:
     """Each word's usual part of speech."""
     lexicon = read_package_data("textblob", "en/en-lexicon.txt")
     return {word: tag for word, _, tag in map(str.partition, lexicon.splitlines(), repeat(" "))}
+
+
+@cache
+def _singulars() -> dict[str, str]:
+    return dict(_lemmatised_plurals()[0].tolist())
+
+
+@kept_on_disk("textblob", "simplemma")
+def _lemmatised_plurals() -> Tables:
+    import simplemma  # takes a third of a second to load
+
+    plurals = [word for word, tag in _tags().items() if tag == "NNS"]
+    return (np.array([(word, simplemma.lemmatize(word, lang="en").lower()) for word in plurals]),)
 
 
 def _tag_of(word: str) -> str:
@@ -86,9 +111,7 @@ def term_of(word: str) -> str | None:
         singular = name.removesuffix("s")
         return _noun_of(singular) or (singular.lower() if tag.endswith("S") and singular in tags else word)
     if tag == "NNS":
-        import simplemma
-
-        lemma = simplemma.lemmatize(word, lang="en").lower()
+        lemma = _singulars()[word]
         return lemma if lemma in tags or not word.endswith("ves") else word[:-3] + "fe"
     return word if tag.startswith("NN") else None
 
@@ -113,7 +136,7 @@ def _describe(word: str) -> int:
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:
-    packed = _lexicon.look_up(units.ids, lambda new: list(map(_describe, _spellings(codes, units, new))))
+    packed = _lexicon().look_up(units.ids, lambda new: list(map(_describe, _spellings(codes, units, new))))
     ids = (packed >> 8).astype(np.int32)
     for word, _, _ in read_entries(settings.user_dictionary):
         if len(word_ids := unit_ids(word)) == 1:

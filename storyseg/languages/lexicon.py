@@ -18,8 +18,9 @@ _DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d+))?(?:\s+([a-zA-Z]{1,3}))?")
 class Lexicon:
     """Remembers a number for each word, so that a known word costs one array look-up. Its size is fixed."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: Ints, numbers: Ints) -> None:
         self._entries = np.zeros((_SLOTS, 2), np.int64)  # a word's key and its number
+        _store(self._entries, keys, numbers, np.arange(len(keys)))
 
     def look_up(self, keys: Ints, describe: Callable[[Ints], list[int]]) -> Ints:
         """The number for each of the 64-bit `keys`. `describe` gives those of new words, from their indexes."""

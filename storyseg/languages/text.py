@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import opencc
 
 from storyseg.arrays import Ints, compiled, look_up
+from storyseg.languages.derived import kept_on_disk
 
 HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
 HIRAGANA, KATAKANA = (0x3041, 0x309F), (0x30A1, 0x30FF)
@@ -45,7 +45,7 @@ def _ends_chinese_quote(text: str) -> bool:
 def fold(text: str) -> Ints:
     """Code points in lower case, half width and Simplified script: one for each character, so offsets hold."""
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
-    return look_up(_fold_table(), codes)
+    return look_up(_character_tables()[0], codes)
 
 
 def unfold(codes: Ints) -> str:
@@ -55,7 +55,7 @@ def unfold(codes: Ints) -> str:
 
 def classify(codes: Ints) -> Ints:
     """The class of each folded character."""
-    return look_up(_class_table(), codes)
+    return look_up(_character_tables()[1], codes)
 
 
 def find_units(codes: Ints, classes: Ints) -> Units:
@@ -94,7 +94,14 @@ def _scan_units(codes: Ints, classes: Ints, ids: Ints, offsets: Ints, lengths: I
 
 
 @cache
+@kept_on_disk("opencc")
+def _character_tables() -> tuple[Ints, Ints]:
+    return _fold_table(), _class_table()
+
+
 def _fold_table() -> Ints:
+    import opencc
+
     table = np.arange(_PLANE, dtype=np.uint16)
     table[0xD800:0xE000] = table[-1] = 0xFFFD  # characters past the basic plane are clipped to the last entry
     han = "\n".join(map(chr, range(HAN_FIRST, HAN_LAST + 1)))
@@ -107,7 +114,6 @@ def _fold_table() -> Ints:
     return table
 
 
-@cache
 def _class_table() -> Ints:
     characters = np.arange(_PLANE, dtype=np.uint32).view("U1")
     table = np.full(_PLANE, OTHER, np.uint8)

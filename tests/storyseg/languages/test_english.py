@@ -76,9 +76,9 @@ def test_a_phrase_in_a_user_dictionary_does_not_make_its_first_word_a_term():
     assert ids(text, user_dictionary=("The Hague",)) == ids(text)
 
 
-def test_a_word_means_the_same_whatever_was_read_before(monkeypatch):
+def test_a_word_means_the_same_whatever_was_read_before():
     def roles(*texts):
-        monkeypatch.setattr(english, "_lexicon", type(english._lexicon)())
+        english._lexicon.cache_clear()
         return [analysed(text, "en").roles.tolist() for text in texts]
 
     first, second = "a1 b2 m1 g7 f16 k2 r2 v8 co2 mp3 3rd 1st", "a9 b9 m9 g9 f99 k9 r9 v9 co9 mp9 9rd 9st"

@@ -1,0 +1,172 @@
+"""Cut Chinese into its most probable words, as jieba does without its hidden Markov model, but on arrays.
+
+The dictionary is a trie in one hash table, with a node for each prefix of a word. A single character's node lies at
+its code. From the top, a node's bits hold its parent's place, its last character, whether it has children, and its
+kind: a row in the tables of frequencies and traits, which many words share. A frequency of 0 means no word.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from storyseg.arrays import HASH_FACTOR, Flags, Floats, Ints, compiled, compiled_exactly, running_total
+
+type Entry = tuple[str, int, int]  # a word, its frequency, and its traits: a byte that is the caller's to define
+
+SPELLED = 0xFF  # the traits of a run of ASCII letters and digits that the dictionary lacks
+_CHARACTERS = 1 << 16
+_KEY_SHIFT = 22
+_BRANCHES = 1 << 21
+_KIND = _BRANCHES - 1
+
+
+class Rules(NamedTuple):
+    """The little in which jieba and its port to Rust differ."""
+
+    characters: str  # that a longer word may hold, as a regular expression
+    number_tag: str
+    replaced_words_count: bool  # towards the total of frequencies
+
+
+RULES = {
+    "jieba": Rules(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+", "eng", True),
+    "rjieba": Rules(r"[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaffa-zA-Z0-9+#&._%-]+", "m", False),
+}
+
+
+class Dictionary:
+    def __init__(self, trie: Sequence[Ints], rules: Rules, added: Sequence[tuple[str, int | None, int]]) -> None:
+        """Takes over the arrays of `build_trie`. An added word without a frequency gets just enough to stay whole."""
+        self._nodes, frequencies, traits, totals = trie
+        self._frequencies = frequencies.tolist()
+        self._traits = np.append(traits, np.array([each[2] for each in added], np.uint8))
+        self._logs = np.array([*map(_log, self._frequencies), *[0.0] * len(added)])
+        self._total = int(totals[int(rules.replaced_words_count)])
+        self._joinable = _matching(rules.characters)
+        for word, frequency, _ in added:
+            codes, kind = _encode(word), len(self._frequencies)
+            former = self._frequency(codes)
+            frequency = max(former, self._least_frequency(codes)) if frequency is None else frequency
+            self._frequencies.append(frequency)
+            self._logs[kind] = _log(frequency)
+            self._total += frequency - former * (not rules.replaced_words_count)
+            _insert(self._nodes, codes, np.array([0, len(codes)]), np.array([kind]))
+
+    def cut(self, codes: Ints) -> tuple[Ints, Ints]:
+        """At each offset where a word starts, its length and its traits. The first starts at 0."""
+        lengths, traits = np.empty(len(codes), np.int32), np.empty(len(codes), np.uint8)
+        _search(codes, self._nodes, self._joinable, self._logs, math.log(self._total), self._traits, lengths, traits)
+        return lengths, traits
+
+    def _frequency(self, codes: Ints) -> int:
+        return self._frequencies[_kind_of(self._nodes, codes)]
+
+    def _least_frequency(self, codes: Ints) -> int:
+        lengths, log_total = self.cut(codes)[0].tolist(), math.log(self._total)
+        start, log_share = 0, 0.0
+        while start < len(codes):
+            end = start + lengths[start]
+            start, log_share = end, log_share + math.log(self._frequency(codes[start:end]) or 1) - log_total
+        return int(math.exp(log_share + log_total)) + 1
+
+
+def slots_for(prefixes: int) -> int:
+    return 1 << (prefixes * 3 // 2).bit_length()
+
+
+def build_trie(entries: Iterable[Entry], slots: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """The nodes, each kind's frequency and traits, and the total of frequencies without and with replaced words."""
+    listed = list(entries)
+    latest = {word: (frequency, traits) for word, frequency, traits in listed}
+    words = sorted(latest, key=lambda word: -latest[word][0])  # so that common words are found at the first probe
+    kinds = {(0, 0): 0}  # that of a mere prefix
+    word_kinds = np.array([kinds.setdefault(latest[word], len(kinds)) for word in words])
+    nodes = np.zeros(_CHARACTERS + slots, np.int64)
+    _insert(nodes, _encode("".join(words)), running_total(np.array(list(map(len, words)))), word_kinds)
+    frequencies, traits = np.array(list(kinds)).T
+    totals = np.array([frequencies[word_kinds].sum(), sum(entry[1] for entry in listed)])
+    return nodes, frequencies, traits.astype(np.uint8), totals
+
+
+def _encode(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.uint16)
+
+
+def _log(frequency: int) -> float:
+    """Not numpy's, whose last digit depends on the processor, and would decide between equally probable cuts."""
+    return math.log(frequency) if frequency else -math.inf
+
+
+@cache
+def _matching(pattern: str) -> Flags:
+    matching = np.zeros(_CHARACTERS, np.bool_)
+    characters = np.arange(_CHARACTERS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    for match in re.finditer(pattern, characters):
+        matching[match.start() : match.end()] = True
+    return matching
+
+
+@compiled
+def _child(nodes: Ints, parent: np.uint32, code: int) -> tuple[np.uint32, np.int64]:
+    """The place of a node's child, or else the free place for it, and its key."""
+    key, mask = (np.int64(parent) + 1) << 16 | code, len(nodes) - _CHARACTERS - 1
+    place = np.uint32(_CHARACTERS + (key * HASH_FACTOR >> 36 & mask))
+    while nodes[place] and nodes[place] >> _KEY_SHIFT != key:
+        place = np.uint32(place + 1 if place + 1 < len(nodes) else _CHARACTERS)
+    return place, key
+
+
+@compiled
+def _insert(nodes: Ints, codes: Ints, bounds: Ints, kinds: Ints) -> None:
+    for word in range(len(kinds)):
+        place = np.uint32(codes[bounds[word]])
+        for at in range(bounds[word] + 1, bounds[word + 1]):
+            nodes[place] |= _BRANCHES
+            place, key = _child(nodes, place, codes[at])
+            nodes[place] |= key << _KEY_SHIFT
+        nodes[place] = nodes[place] & ~_KIND | kinds[word]
+
+
+@compiled
+def _kind_of(nodes: Ints, codes: Ints) -> int:
+    place = np.uint32(codes[0])
+    for at in range(1, len(codes)):
+        place = _child(nodes, place, codes[at])[0]
+    return nodes[place] & _KIND
+
+
+@compiled_exactly
+def _search(
+    codes: Ints,
+    nodes: Ints,
+    joinable: Flags,
+    logs: Floats,
+    log_total: float,
+    kind_traits: Ints,
+    lengths: Ints,
+    traits: Ints,
+) -> None:
+    """Backwards, the first word of the most probable cut from each offset to the end of its block of characters.
+
+    Indexes are unsigned, which spares numba's test for negative ones: a quarter of the time.
+    """
+    best = np.zeros(len(codes) + 1)  # the logarithm of that cut's probability
+    spelled = 0  # how many letters and digits, each a word by itself, follow
+    for back in range(len(codes)):
+        start, end = np.uint32(len(codes) - back - 1), np.uint32(len(codes) - back)
+        code = codes[start]
+        place, length, kind = np.uint32(code), np.int64(1), nodes[code] & _KIND
+        if joinable[code]:
+            most, unknown = logs[kind] - log_total + best[end], best[end] - log_total
+            while nodes[place] & _BRANCHES and end < len(codes) and joinable[codes[end]]:
+                place, end = _child(nodes, place, codes[end])[0], np.uint32(end + 1)
+                score = logs[nodes[place] & _KIND] - log_total + best[end]
+                if (score >= most) & (score > -np.inf):
+                    most, length, kind = score, np.int64(end - start), nodes[place] & _KIND
+            best[start] = most if most > -np.inf else unknown
+        spelled = spelled + 1 if length == 1 and (ord("0") <= code <= ord("9") or ord("a") <= code <= ord("z")) else 0
+        lengths[start], traits[start] = (spelled, SPELLED) if spelled > 1 else (length, kind_traits[kind])
