@@ -12,6 +12,7 @@ from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
 from storyseg.steps import ToSegment, analyse_programs, as_program, read_programs, segment_programs
 from storyseg.storage import Storage
+from transforms.batches import MapInBatches
 from transforms.stages import RunStage, Stage, count
 
 
@@ -48,7 +49,7 @@ class Analyse(beam.PTransform):
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
             return RunStage(self._stage, analyse_programs).expand(programs)
-        return programs | beam.Map(_analyse, self._settings)
+        return programs | beam.ParDo(MapInBatches(_analyse), self._settings)
 
 
 class SegmentStories(beam.PTransform):
@@ -63,7 +64,7 @@ class SegmentStories(beam.PTransform):
     def expand(self, programs: beam.PCollection) -> beam.PCollection:
         if self._stage:
             return RunStage(self._stage, segment_programs).expand(programs)
-        return programs | beam.Map(_segment, self._model)
+        return programs | beam.ParDo(MapInBatches(_segment), self._model)
 
 
 # Beam reads a function's annotations as its types, and knows no `type` statement, so these say little.
@@ -84,14 +85,14 @@ def _latest(records: Iterable[Any]) -> list[Any]:
     return [*kept, *superseded, *(record for record in group if isinstance(record, Rejection))]
 
 
-def _analyse(record: Any, settings: Settings) -> Any:
-    return next(analyse_programs([record], settings))
+def _analyse(batch: list[tuple[Any, Settings]]) -> Iterator[Any]:
+    return analyse_programs([record for record, _ in batch], batch[0][1])
 
 
-def _segment(record: Any, model: Model) -> Any:
-    result = next(segment_programs([ToSegment(record, model)]))
-    if not isinstance(result, Rejection):
-        count({"programs": 1, "stories": len(result.rows), "seconds_of_speech": round(result.document.duration)})
-    elif not result.reason.startswith(copies.SUPERSEDED):
-        count({"rejections": 1})
-    return result
+def _segment(batch: list[tuple[Any, Model]]) -> Iterator[Any]:
+    for result in segment_programs(ToSegment(record, model) for record, model in batch):
+        if not isinstance(result, Rejection):
+            count({"programs": 1, "stories": len(result.rows), "seconds_of_speech": round(result.document.duration)})
+        elif not result.reason.startswith(copies.SUPERSEDED):
+            count({"rejections": 1})
+        yield result

@@ -14,9 +14,9 @@ from storyseg.output.layout import MANIFEST, PRIVATE, STATE, TABLES, Manifest, p
 from storyseg.output.tables import SCHEMAS, rejected_table, result_tables, to_parquet
 from storyseg.program import Rejection
 from storyseg.storage import Storage, canonical
+from transforms.batches import BATCH
 from transforms.stages import Gather, RunStage, Stage
 
-_BATCH = 64  # results held as Python objects at once
 _PART_BYTES = 32 << 20
 
 
@@ -58,7 +58,7 @@ class _WriteParts(beam.DoFn):
 
     def process(self, result: Any) -> Iterator[str]:
         self._results.append(result)
-        if len(self._results) == _BATCH:
+        if len(self._results) == BATCH:
             self._convert()
             if sum(tables["stories"].nbytes for tables in self._tables) >= _PART_BYTES:
                 yield self._write()
