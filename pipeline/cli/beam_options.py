@@ -4,7 +4,10 @@ import argparse
 import re
 from collections import deque
 
+from pipeline import imports
 from storyseg.errors import UsageError
+
+_UNUSED = {"local": ("pandas", *imports.BEAMS_CONNECTORS), "dask": imports.BEAMS_CONNECTORS}  # by these runners
 
 
 def parse_with_beams(command: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
@@ -13,7 +16,10 @@ def parse_with_beams(command: argparse.ArgumentParser, argv: list[str]) -> argpa
     words = deque(part for word in argv[:end] for part in _plain(word))
     args, unknown = command.parse_known_intermixed_args([*words, *argv[end:]])
     foreign = {word for word in unknown if word.startswith("--") and word in words}
-    parser = _beam_parser(foreign) if foreign and "runner" in args else _jobless_parser()
+    parser = _jobless_parser()
+    if foreign and "runner" in args:
+        with imports.lasting(), imports.hidden(*_UNUSED.get(args.runner, ())):
+            parser = _beam_parser(foreign)
     ours, beams = [], []
     try:
         while words:

@@ -2,6 +2,7 @@
 
 import argparse
 
+from pipeline import imports
 from pipeline.cli import arguments
 from pipeline.cli.filters import add_filters, selection_of
 from pipeline.inputs import read_references
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    imports.load_analysis()
     from storyseg.report.site import write_report
     from storyseg.results import Results
 
