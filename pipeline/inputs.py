@@ -17,6 +17,7 @@ from storyseg.output.layout import is_output_file
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.readers.files import match_files
+from storyseg.readers.options import Share
 from storyseg.steps import attempt, read_programs
 from storyseg.storage import Storage, canonical, is_url
 
@@ -31,6 +32,7 @@ class InputFile(msgspec.Struct, array_like=True, gc=False):
     size: int
     stamp: str  # differs whenever the content may; empty if that cannot be told
     raw_path: bytes | None = None  # only where the name is not UTF-8, and `source` is its escaped form
+    share: Share = Share()
 
     @property
     def path(self) -> str:

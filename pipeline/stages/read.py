@@ -20,10 +20,15 @@ from pipeline.stages.identity import Unnamed, fingerprint_keys, identify
 from storyseg.copies import named_by_file, recording_of
 from storyseg.fitting.shows import Profile, profile_of
 from storyseg.program import Program, Rejection
+from storyseg.readers.names import extension
+from storyseg.readers.options import JSON_LINES, Share, SharedReadOptions
 from storyseg.steps import UNREADABLE
+from storyseg.storage import is_url
 
 _COMPRESSION = 16  # on the high side, since too low a guess would leave workers unused
 _LARGEST_READ = 8 * LARGEST_TASK  # every later task opens a file of each of these, so they are few
+_SMALLEST_SHARE = LARGEST_TASK // 4
+_MOST_READERS = 4  # of one file; with more, unzipping it would be most of their work
 _SAME_NAME = 64  # more files of one name than this are not copies of each other, and may be read apart
 SPOOL_BITS = 24  # a spool's number holds its task's number above these
 
@@ -55,13 +60,32 @@ def plan(job: Job) -> Iterator[tuple[int, list[InputFile]]]:
     """Files of one name are read together, since they may be one recording."""
     groups = []
     files = sorted(job.load("files", list[InputFile]), key=lambda file: recording_of(file.source))
-    for _, run in itertools.groupby(files, lambda file: recording_of(file.source)[0]):
+    total, whole = sum(map(weigh, files)), []
+    for file in files:
+        if (readers := _readers_for(job, file, total)) > 1:
+            for reader in range(readers):
+                yield weigh(file) // readers, [msgspec.structs.replace(file, share=Share(reader, readers))]
+        else:
+            whole.append(file)
+    for _, run in itertools.groupby(whole, lambda file: recording_of(file.source)[0]):
         if len(same := list(run)) > _SAME_NAME or sum(map(weigh, same)) > LARGEST_TASK:
             groups += [list(each) for _, each in itertools.groupby(same, lambda file: recording_of(file.source))]
         else:
             groups.append(same)
     for task in divide(groups, lambda group: sum(map(weigh, group)), job.workers, _LARGEST_READ):
         yield sum(map(weigh, own := list(itertools.chain(*task)))), own
+
+
+def _readers_for(job: Job, file: InputFile, total: int) -> int:
+    """Several workers read a shard that would leave them waiting for one.
+
+    Each goes through all of its bytes, so it must be local. And none of them could tell that a program has left it, so
+    it must be new.
+    """
+    readers = min(round(job.workers * weigh(file) / total), weigh(file) // _SMALLEST_SHARE, _MOST_READERS)
+    if readers < 2 or is_url(file.source) or extension(file.source) not in JSON_LINES:
+        return 1
+    return 1 if job.index("files").get([key_of(file.source)]) else readers
 
 
 def run(job: Job, task: str, read_programs: Callable[..., Iterator[Program | Rejection]]) -> Read:
@@ -73,6 +97,7 @@ def run(job: Job, task: str, read_programs: Callable[..., Iterator[Program | Rej
         for file in batch:
             old = file_entry_of(known[key]) if (key := key_of(file.source)) in known else FileEntry(file.source)
             options = merged_options(job.state.reading, old.options, job.request.reading, labels=job.folder is None)
+            options = SharedReadOptions(**msgspec.structs.asdict(options), share=file.share)
             records = read_programs(file.path, options=options, storage=job.storage)
             reader.take(file, old, labelled(records, labels, reader.outcome.labels_used))
     return reader.finish()

@@ -1,5 +1,6 @@
 """Recording: what the run learned of files and programs becomes a new level of each index of the catalog."""
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -82,7 +83,8 @@ def run(job: Job, task: str) -> Recorded:
 
 
 def _file(key: int, old: Record | None, updates: list[Record]) -> Record:
-    record = next((each for each in updates if each.tag != _REOPEN), old)
+    read = [each for each in updates if each.tag != _REOPEN]
+    record = functools.reduce(_joined, read) if read else old
     dropped = [np.frombuffer(each.value, np.int64)[0] for each in updates if each.tag == _REOPEN]
     if record is None or record.tag == REMOVED or not dropped:
         return record or Record(key, REMOVED, b"")
@@ -91,6 +93,15 @@ def _file(key: int, old: Record | None, updates: list[Record]) -> Record:
     return (
         Record(key, READ_AGAIN, encode(entry)) if entry.programs or entry.has_rejections else Record(key, REMOVED, b"")
     )
+
+
+def _joined(first: Record, second: Record) -> Record:
+    """Of two readers' shares of a file."""
+    entry, other = file_entry_of(first), file_entry_of(second)
+    entry.programs = np.unique(np.frombuffer(entry.programs + other.programs, np.int64)).tobytes()
+    entry.ids |= other.ids
+    entry.has_rejections |= other.has_rejections
+    return Record(first.key, first.tag if first.tag == second.tag else READ_AGAIN, encode(entry))
 
 
 def _fingerprint(key: int, old: Record | None, updates: list[Record]) -> Record:

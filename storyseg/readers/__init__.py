@@ -29,6 +29,8 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
     try:
         if jsonl.recognises(file):
             results = jsonl.read(file)
+        elif file.share.reader:
+            return
         else:
             # A list, so that a file refused part of the way through gives no program with rows missing.
             results = iter([file.finish(program) for program in formats.read(file)])
@@ -36,10 +38,11 @@ def read(stream: BinaryIO, source: str, options: ReadOptions) -> Iterator[Progra
             found = True
             yield result
         yield from file.rejections
-        if not found and not file.rejections:
+        if not (found or file.rejections or file.has_others_lines):
             raise UnusableInputError("the file holds no transcript" if file.head.strip() else "the file is empty")
     except UnusableInputError as error:
-        yield Rejection(file.source, error.line if isinstance(error, LineError) else None, None, str(error))
+        if not file.share.reader:
+            yield Rejection(file.source, error.line if isinstance(error, LineError) else None, None, str(error))
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         # One odd file must not end a job over a million. Failures of the storage itself are the caller's to retry.
         yield Rejection(file.source, None, None, f"the reader failed on this file: {error!r:.200}")

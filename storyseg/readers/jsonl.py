@@ -12,6 +12,7 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import json_text, limits
 from storyseg.readers.encodings import REPLACEMENT, detect_encoding, is_wide, wrong_encoding
+from storyseg.readers.options import JSON_LINES
 from storyseg.readers.record import LooseUtterance, Record, record_from, to_program
 from storyseg.readers.source_file import CUT_OFF, UNZIP_ERRORS, ZEROED, LineError, SourceFile, is_binary, unzip_fault
 
@@ -24,7 +25,7 @@ _decode_loose = msgspec.json.Decoder(Record[LooseUtterance]).decode
 def recognises(file: SourceFile) -> bool:
     head = file.head.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     first, _, rest = head.replace(b"\r", b"\n").partition(b"\n")
-    if file.extension not in ("jsonl", "ndjson"):
+    if file.extension not in JSON_LINES:
         return first.startswith(b"{") and b'"program_id"' in first and b'"utterances"' in first and not _indented(rest)
     no_records = b'"program_id"' not in head and b'"utterances"' not in head
     if no_records and (_TIME_FIELD.search(head, 0, 4096) or is_binary(file.head.decode("latin-1"))):
@@ -44,10 +45,16 @@ def read(file: SourceFile) -> Iterator[Program | Rejection]:
     last_good = 0
     for number, line in _lines(file, encoding):
         if number - last_good > limits.BAD_LINES_IN_A_ROW:
-            raise LineError(number, f"no program in {limits.BAD_LINES_IN_A_ROW:,} lines: the rest was not read")
-        if line is None:
+            reason = f"no program in {limits.BAD_LINES_IN_A_ROW:,} lines: the rest was not read"
+            yield Rejection(file.source, number, None, reason)
+            return
+        if line is not None and not line.lstrip(b" \t\r\n\x1a"):
+            continue
+        if not file.share.holds(number):
+            file.has_others_lines = True
+        elif line is None:
             yield Rejection(file.source, number, None, f"over the limit of {limits.LINE_BYTES:,} bytes in a line")
-        elif line.strip(b" \t\r\n\x1a"):
+        else:
             result = _read_line(line, number, file, encoding)
             last_good = number if isinstance(result, Program) else last_good
             yield result

@@ -1,6 +1,7 @@
 """The choices that say how files are read. Light to import, so that `--help` can list them."""
 
 import codecs
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,6 +12,8 @@ COLUMNS = (
     "utterance_index", "char_offset", "kind", "title",
 )  # fmt: skip
 TIME_UNITS = ("s", "ms")
+JSON_LINES = ("jsonl", "ndjson")
+_LINES_A_TURN = 16
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,3 +45,22 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             field, _, heading = column.partition("=")
             if field not in COLUMNS or not heading:
                 raise UsageError(f"{column!r} is not FIELD=HEADING with one of the fields {', '.join(COLUMNS)}")
+
+
+class Share(NamedTuple):
+    """One reader's part of a file that several read at once. They take turns at the lines of JSON Lines.
+
+    The first reader alone reads any other format, and tells of the faults of the whole file.
+    """
+
+    reader: int = 0
+    readers: int = 1
+
+    def holds(self, line: int) -> bool:
+        return line // _LINES_A_TURN % self.readers == self.reader
+
+
+class SharedReadOptions(ReadOptions, frozen=True, kw_only=True):
+    """Apart from `ReadOptions`, which are the user's and are stored."""
+
+    share: Share

@@ -12,7 +12,7 @@ from storyseg.errors import UnusableInputError
 from storyseg.program import Program, Rejection, Utterance
 from storyseg.readers import limits, marks, names, speakers
 from storyseg.readers.encodings import REPLACEMENT, decode, wrong_encoding
-from storyseg.readers.options import ReadOptions
+from storyseg.readers.options import ReadOptions, Share, SharedReadOptions
 from storyseg.readers.timeline import complete_times
 
 UNZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
@@ -58,6 +58,8 @@ class SourceFile:
     def __init__(self, stream: BinaryIO, source: str, options: ReadOptions) -> None:
         self.source = source.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
         self.options = options
+        self.share = options.share if isinstance(options, SharedReadOptions) else Share()
+        self.has_others_lines = False
         self.extension = names.extension(source)
         self.rejections: list[Rejection] = []
         self.encoding = "utf-8"
