@@ -16,6 +16,7 @@ from storyseg.readers.times import Times, parse_times, scaled, seconds_per_unit
 from storyseg.readers.words import CHINESE, CLOSING_MARKS, ends_after, group_words, join, with_punctuation
 
 _ONE_WORD = re.compile(f"\\s?(?:[^\\s{CHINESE}]*|[{CHINESE}]{{1,2}}\\W?)\\s?")
+_OPENS_WORD = re.compile(r"(?s)▁.*| .*\S")  # a space on both sides is only padding
 _FUNASR_LISTS = ("sentenceinfo", "stampsents")
 _UNTIMED_LISTS = ("segments", "transcription", "chunks", "sentences", "utterances", "transcripts", "results")
 
@@ -33,7 +34,7 @@ def utterances(document: Any, options: ReadOptions) -> list[Utterance]:
         shown = map(captions.Caption, map(tidy, texts), starts, ends, strict=True)
         return captions.to_utterances([caption for caption in shown if caption.text])
     are_words = _are_words(found)
-    spaced = are_words and ("spaced" in found.fields or any(text[:1] in " ▁" and text.strip() for text in texts[:100]))
+    spaced = are_words and ("spaced" in found.fields or any(map(_OPENS_WORD.fullmatch, texts[:100])))
     texts = _words(found, whole, spaced) if are_words else _sentences(found)
     own_channels = found.column(name) if (name := found.first_of(CHANNEL)) else found.channels
     channels = dict.fromkeys(map(str, own_channels) if name else own_channels)
@@ -116,8 +117,9 @@ def _times(found: TimedList, options: ReadOptions) -> tuple[Times, Times]:
     starts, ends = both[: len(written)], both[len(written) :]
     if end_name not in found.fields and (length := found.first_of((length_name, "dur"))):
         ends = [end and round(end, 6) for end in ends_after(starts, parse_times(found.column(length)))]
+    first = next((each for each, start in zip(written, starts, strict=True) if start is not None), None)
     _start_with_first_words(found, starts)
-    if isinstance(written[0], str) and not written[0].replace(".", "").isdigit():
+    if isinstance(first, str) and not first.replace(".", "").isdigit():
         seconds = 1  # a clock time
     elif "offsets" in found.fields:
         seconds = 0.001

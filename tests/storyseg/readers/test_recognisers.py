@@ -134,3 +134,10 @@ def test_whisper_cpp_tokens_that_split_a_character(reading):
 )
 def test_refusals(reading, content, cause):
     assert cause in reading(content, "a.json").refusal.reason
+
+
+@pytest.mark.parametrize(("flaw", "start"), [({"start": "n/a"}, 0.75), ({"text": " The "}, 0.5)])
+def test_a_flaw_in_the_first_word_does_not_change_how_the_others_are_read(reading, flaw, start):
+    words = [{"text": word, "start": round(a * 1000), "end": round(b * 1000)} for a, b, word in WORDS]
+    words[0] |= flaw
+    assert reading({"words": words}, "a.json").rows == [(start, *ROWS[0][1:]), ROWS[1]]
