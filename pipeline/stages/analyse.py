@@ -19,9 +19,12 @@ if TYPE_CHECKING:
     from storyseg.fitting.statistics import Statistics
 
 
+Extents = dict[str, tuple[int, int]]  # where each program's document lies in a file, and its size
+
+
 class Analysed(Outcome):
     part: int
-    documents: str = ""  # the file that hands them over to be segmented
+    documents: str = ""  # the file that hands them over to be segmented; their extents lie beside it
     programs: dict[str, int] = {}  # how many each show's statistics hold
     failures: list[Rejection] = []
 
@@ -41,23 +44,22 @@ def run(job: Job, task: str, analyse: Callable[..., Iterator[Document | Rejectio
     part, settings = job.load(task, Part), job.request.settings
     orders = [order for order in orders_of(job, part) if order.learn]
     fetched = texts.fetch(job, ((order.entry, order.copies) for order in orders))
-    outcome, packed = Analysed(part=part.number), {}
-    for show, group in itertools.groupby(orders, lambda order: order.entry.show):
-        # Only `fit` reads the input's labels, so those that `segment` learns from are its corrections.
-        statistics, own = Statistics(settings, use_labels=True), list(group)
-        documents = analyse((_as_corrected(order, fetched) for order in own), settings)
-        for order, document in zip(own, documents, strict=True):
-            failure = (
-                document if isinstance(document, Rejection) else attempt(document.program, statistics.add, document)
-            )
-            if isinstance(failure, Rejection):
-                outcome.failures.append(failure)
-            elif job.folder and order.cut and not isinstance(document, Rejection):
-                packed[order.entry.program_id] = pack(document)
-        outcome.programs[show] = statistics.programs
-        outcome.statistics.append((job.shared("fit-tasks", dict[str, str])[show], store(job, statistics)))
-    outcome.documents = unique_name("documents")
-    job.save(outcome.documents, packed)
+    outcome, extents = Analysed(part=part.number, documents=unique_name("documents")), Extents()
+    with job.storage.create(f"{job.scratch}/{outcome.documents}") as stream:
+        for show, group in itertools.groupby(orders, lambda order: order.entry.show):
+            # Only `fit` reads the input's labels, so those that `segment` learns from are its corrections.
+            statistics, own = Statistics(settings, use_labels=True), list(group)
+            documents = analyse((_as_corrected(order, fetched) for order in own), settings)
+            for order, document in zip(own, documents, strict=True):
+                if isinstance(document, Rejection):
+                    outcome.failures.append(document)
+                elif isinstance(failure := attempt(document.program, statistics.add, document), Rejection):
+                    outcome.failures.append(failure)
+                elif job.folder and order.cut:
+                    extents[order.entry.program_id] = stream.tell(), stream.write(pack(document))
+            outcome.programs[show] = statistics.programs
+            outcome.statistics.append((job.shared("fit-tasks", dict[str, str])[show], store(job, statistics)))
+    job.save(f"{outcome.documents}.extents", extents)
     return outcome
 
 

@@ -1,8 +1,9 @@
 """Segmenting: a part's programs become rows, which wait in Arrow files to be written."""
 
+import io
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 import pyarrow as pa
@@ -12,7 +13,7 @@ from pipeline.folder.catalog import Measures
 from pipeline.inputs import InputFile, merged_options
 from pipeline.job import SMALLEST_TASK, Job, unique_name
 from pipeline.stages import Outcome, fit, texts
-from pipeline.stages.analyse import Analysed
+from pipeline.stages.analyse import Analysed, Extents
 from pipeline.stages.assign import Order, Part, orders_of, parts
 from storyseg import steps
 from storyseg.output.layout import PROGRAM_TABLES
@@ -62,9 +63,10 @@ def run(job: Job, name: str, segment: _Step) -> Segmented:
     task, cuts = job.load(name, Task), Cuts()
     outcome = Segmented(part=task.part, name=unique_name("rows"))
     tables = {table: [SCHEMAS[table].empty_table()] for table in PROGRAM_TABLES}
-    for batch in itertools.batched(_results(job, task, segment, cuts), _BATCH, strict=False):
-        for table, rows in result_tables(batch).items():
-            tables[table].append(rows)
+    with job.storage.open(f"{job.scratch}/{task.analysed.documents}") if task.analysed else io.BytesIO() as documents:
+        for batch in itertools.batched(_results(job, task, documents, segment, cuts), _BATCH, strict=False):
+            for table, rows in result_tables(batch).items():
+                tables[table].append(rows)
     for table, batches in tables.items():
         with (
             job.storage.create(f"{job.scratch}/{outcome.name}.{table}") as stream,
@@ -85,22 +87,23 @@ def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
     return pa.ipc.open_stream(job.storage.read(f"{job.scratch}/{outcome.name}.{table}")).read_all()
 
 
-def _results(job: Job, task: Task, segment: _Step, cuts: Cuts) -> Iterator[SegmentedProgram]:
+def _results(job: Job, task: Task, documents: BinaryIO, segment: _Step, cuts: Cuts) -> Iterator[SegmentedProgram]:
     imports.load_analysis()
     from storyseg.analysis.document import unpack
 
-    documents = job.load(task.analysed.documents, dict[str, bytes]) if task.analysed else {}
+    extents = job.load(f"{task.analysed.documents}.extents", Extents) if task.analysed else {}
     failed = {failure.program_id: failure for failure in task.analysed.failures} if task.analysed else {}
     orders = [order for order in orders_of(job, task.part) if order.cut]
     cuts.failures = {key: failed[key] for order in orders if (key := order.entry.program_id) in failed}
     orders = [order for order in orders if order.entry.program_id not in failed]
-    fetched = texts.fetch(job, ((each.entry, each.copies) for each in orders if each.entry.program_id not in documents))
+    fetched = texts.fetch(job, ((each.entry, each.copies) for each in orders if each.entry.program_id not in extents))
     served = [_serving(job, order) for order in orders]
 
     def request(order: Order, model_id: str) -> steps.ToSegment:
         entry, model = order.entry, fit.load_model(job, model_id)
-        packed = documents.pop(entry.program_id, None)
-        record = unpack(packed) if packed else texts.program_of(order.copies, fetched)
+        if extent := extents.get(entry.program_id):
+            documents.seek(extent[0])
+        record = unpack(documents.read(extent[1])) if extent else texts.program_of(order.copies, fetched)
         return steps.ToSegment(record, model, entry.show if entry.show in model.fits else None, entry.correction)
 
     results = segment(request(order, model_id) for order, (_, model_id, _) in zip(orders, served, strict=True))
