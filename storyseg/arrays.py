@@ -9,6 +9,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
@@ -17,12 +18,18 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 HASH_FACTOR = 0x1E3779B97F4A7C15
+_FAST_MATH = {"reassoc", "contract", "nsz"}
 _thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with numba on first use, and keep the machine code on disk where there is a folder for it."""
-    return _compiled(function, {"reassoc", "contract", "nsz"})
+    return _compiled(function, _FAST_MATH)
+
+
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
+    """For what only compiled functions call. It compiles sooner, since it needs no way in from Python."""
+    return cast(Function, register_jitable(error_model="numpy", fastmath=_FAST_MATH)(function))
 
 
 def compiled_exactly[Function: Callable[..., Any]](function: Function) -> Function:
@@ -97,18 +104,24 @@ def running_total(values: Floats | Ints | Flags) -> NDArray[Any]:
     return totals
 
 
-@compiled
+@subroutine
+def hash_slots(keys: int) -> Ints:
+    """Zeros for a hash table that so many keys leave at least half empty. Their number is a power of two."""
+    size = 16
+    while size < 2 * keys:
+        size *= 2
+    return np.zeros(size, np.int32)
+
+
+@subroutine
 def copies(values: Ints) -> Ints:
     """How often each value comes."""
-    slots = 16
-    while slots < 2 * len(values):
-        slots *= 2
-    firsts, counts = np.zeros(slots, np.int64), np.zeros(len(values), np.int64)  # a hash table of places, from 1
+    firsts, counts = hash_slots(len(values)), np.zeros(len(values), np.int64)  # the places in `firsts` count from 1
     owners = np.empty(len(values), np.int64)
     for at in range(len(values)):
-        slot = values[at] * HASH_FACTOR >> 32 & slots - 1
+        slot = values[at] * HASH_FACTOR >> 32 & len(firsts) - 1
         while firsts[slot] and values[firsts[slot] - 1] != values[at]:
-            slot = slot + 1 & slots - 1
+            slot = slot + 1 & len(firsts) - 1
         firsts[slot] = firsts[slot] or at + 1
         owners[at] = firsts[slot] - 1
         counts[owners[at]] += 1

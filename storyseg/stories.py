@@ -1,7 +1,6 @@
 """Segment one document with a model, and describe its stories in the input's own terms."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -179,10 +178,10 @@ def _times(transcript: Transcript, offsets: Ints) -> tuple[list[Any], list[Any]]
 
 def _story_ids(program_id: str, texts: list[str]) -> list[str]:
     """An id follows a story's opening words, so it outlives a correction elsewhere in the program or the story."""
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     ids = []
     for text in texts:
         opening = text[:OPENING_CHARACTERS]
-        seen[opening] += 1
-        ids.append(hashlib.blake2b(f"{program_id}\0{opening}\0{seen[opening]}".encode(), digest_size=12).hexdigest())
+        seen[opening] = number = seen.get(opening, 0) + 1
+        ids.append(hashlib.blake2b(f"{program_id}\0{opening}\0{number}".encode(), digest_size=12).hexdigest())
     return ids

@@ -6,14 +6,21 @@ import numpy as np
 
 from storyseg.analysis.document import Document
 from storyseg.analysis.matching import count_hits
-from storyseg.arrays import Floats, Ints, running_total
+from storyseg.arrays import Floats, Ints, compiled_exactly
 
 
+@compiled_exactly
 def moving_average(scores: Floats, times: Floats, reach: float) -> Floats:
     """The mean of the scores within `reach` seconds either side of each."""
-    first, last = np.searchsorted(times, times - reach), np.searchsorted(times, times + reach, "right")
-    totals = running_total(scores)
-    return (totals[last] - totals[first]) / (last - first)
+    totals, means = np.zeros(len(scores) + 1), np.empty(len(scores))
+    first = last = 0
+    for gap in range(len(scores)):
+        while times[first] < times[gap] - reach:
+            first += 1
+        while last < len(scores) and times[last] <= times[gap] + reach:
+            totals[last + 1], last = totals[last] + scores[last], last + 1
+        means[gap] = (totals[last] - totals[first]) / (last - first)
+    return means
 
 
 def ranked_peaks(scores: Floats) -> Ints:

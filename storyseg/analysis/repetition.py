@@ -11,24 +11,10 @@ MIN_REFRAINS = 3
 _SLOTS = 4096
 
 
+@compiled
 def in_loops(units: Ints) -> Flags:
     """Which units are the second or a later copy of a phrase said many times in a row."""
-    looped = np.zeros(len(units), np.bool_)
-    _mark_loops(units, np.zeros(_SLOTS, np.int64), looped)
-    return looped
-
-
-def refrains(units: Ints, bounds: Ints) -> Flags:
-    """Which sentences come back word for word several times, as an invented sign-off does."""
-    if len(bounds) <= MIN_REFRAINS:
-        return np.zeros(len(bounds) - 1, np.bool_)
-    # Sums of scrambled ids stand for the sentences.
-    sums = np.add.reduceat(units * (units >> 3 | 1), bounds[:-1])
-    return copies(sums) >= MIN_REFRAINS
-
-
-@compiled
-def _mark_loops(units: Ints, last_seen: Ints, looped: Flags) -> None:
+    looped, last_seen = np.zeros(len(units), np.bool_), np.zeros(_SLOTS, np.int64)
     period = first = 0
     for at in range(2, len(units) + 1):
         if period and (at == len(units) or units[at] != units[at - period]):
@@ -44,3 +30,20 @@ def _mark_loops(units: Ints, last_seen: Ints, looped: Flags) -> None:
             if not period and distance <= MAX_PHRASE_UNITS and units[at] == units[at - distance]:
                 period, first = distance, at
             last_seen[slot] = at
+    return looped
+
+
+@compiled
+def refrains(units: Ints, bounds: Ints) -> Flags:
+    """Which sentences come back word for word several times, as an invented sign-off does."""
+    sums, repeated = np.zeros(len(bounds) - 1, np.int64), np.zeros(len(bounds) - 1, np.bool_)
+    if len(sums) < MIN_REFRAINS:
+        return repeated
+    for sentence in range(len(sums)):  # sums of scrambled ids stand for the sentences
+        own, total = units[bounds[sentence] : bounds[sentence + 1]], 0
+        for unit in range(len(own)):
+            total += own[unit] * (own[unit] >> 3 | 1)
+        sums[sentence] = total
+    for sentence, count in enumerate(copies(sums)):
+        repeated[sentence] = count >= MIN_REFRAINS
+    return repeated

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from storyseg.analysis.repetition import in_loops
-from storyseg.arrays import Flags, Floats, Ints, compiled, running_total
+from storyseg.arrays import Flags, Floats, Ints, compiled, compiled_exactly
 from storyseg.errors import UnusableInputError
 from storyseg.languages import Language, get_language
 from storyseg.languages.detection import Stretch, find_stretches
-from storyseg.languages.text import Units, classify, find_units, fold, join_utterances
+from storyseg.languages.text import Units, classify, find_units, fold_characters, join_utterances
 from storyseg.program import Program
 
 
@@ -31,10 +31,10 @@ class Transcript:
         self.program = program
         utterances = program.utterances
         texts = [utterance.text for utterance in utterances]
-        self.text, self.utterance_offsets = join_utterances(texts)
-        if not self.text.strip():
+        self.text, self.characters, self.utterance_offsets = join_utterances(texts)
+        if self.text.isspace() or not self.text:
             raise UnusableInputError("the program has no text")
-        self.codes = fold(self.text)
+        self.codes = fold_characters(self.characters)
         self.classes = classify(self.codes)
         units = find_units(self.codes, self.classes)
         self._looped = in_loops(units.ids) if looped is None else looped
@@ -105,7 +105,7 @@ class Transcript:
         """Seconds since the first utterance, never running backwards: the axis on which distances are measured."""
         if not self.has_clock:
             return self.nominal_time(offsets)
-        return np.interp(offsets, *self._clock_knots)
+        return np.interp(offsets, *self._steady_clock[1:])
 
     @cached_property
     def looped_seconds(self) -> float:
@@ -115,30 +115,33 @@ class Transcript:
         offsets = np.sort(np.concatenate((self.units.offsets, self.looped_offsets, [len(self.text)])))
         return float(np.diff(self.clock_time(offsets))[offsets.searchsorted(self.looped_offsets)].sum())
 
-    @cached_property
+    @property
     def silences(self) -> Floats:
         """The pause before each utterance. It is 0 beside one whose time is out of order."""
-        in_order = self._steady_starts == self.utterance_starts
-        pauses = np.maximum(0, self.utterance_starts[1:] - self.utterance_ends[:-1]) * (in_order[1:] & in_order[:-1])
-        return np.concatenate(([0], pauses))
+        return self._steady_clock[0]
 
     @cached_property
-    def _steady_starts(self) -> Floats:
-        """The median of each start and its neighbours: the start itself, unless it is a stray."""
-        starts = self.utterance_starts.copy()
-        before, own, after = starts[:-2], starts[1:-1], starts[2:]
-        starts[1:-1] = np.clip(own, np.minimum(before, after), np.maximum(before, after))
-        return starts
+    def _steady_clock(self) -> tuple[Floats, Floats, Floats]:
+        return _steady_clock(self.utterance_starts, self.utterance_ends, self.utterance_offsets)
 
-    @cached_property
-    def _clock_knots(self) -> tuple[Floats, Floats]:
-        lengths = self.utterance_ends - self.utterance_starts
-        steps = np.concatenate((np.maximum(0, self._steady_starts[1:] - self._steady_starts[:-1]), lengths[-1:]))
-        starts = running_total(steps)[:-1]
-        offsets = np.column_stack((self.utterance_offsets[:-1], self.utterance_offsets[1:] - 0.5))
-        return offsets.ravel().astype(np.float64, copy=False), np.column_stack(
-            (starts, starts + np.minimum(steps, lengths))
-        ).ravel()
+
+@compiled_exactly
+def _steady_clock(starts: Floats, ends: Floats, offsets: Ints) -> tuple[Floats, Floats, Floats]:
+    """The silences, and the offset and the clock time at which each utterance starts and ends."""
+    count, clock = len(starts), 0.0
+    steady, silences, knots, times = np.empty(count), np.empty(count), np.empty(2 * count), np.empty(2 * count)
+    for own in range(count):  # the median of a start and its neighbours: the start itself, unless it is a stray
+        before, after = (starts[own - 1], starts[own + 1]) if 0 < own < count - 1 else (starts[own], starts[own])
+        steady[own] = min(max(starts[own], min(before, after)), max(before, after))
+    for own in range(count):
+        in_order = own > 0 and steady[own] == starts[own] and steady[own - 1] == starts[own - 1]
+        silences[own] = max(0.0, starts[own] - ends[own - 1]) if in_order else 0.0
+        length = ends[own] - starts[own]
+        step = max(0.0, steady[own + 1] - steady[own]) if own + 1 < count else length
+        knots[2 * own], knots[2 * own + 1] = offsets[own], offsets[own + 1] - 0.5
+        times[2 * own], times[2 * own + 1] = clock, clock + min(step, length)
+        clock += step
+    return silences, knots, times
 
 
 @compiled

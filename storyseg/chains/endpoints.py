@@ -8,8 +8,8 @@ endpoints for every distance: +1 where that range of distances opens, and -1 whe
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints
-from storyseg.chains.links import find_links
+from storyseg.arrays import Floats, Ints, compiled_exactly
+from storyseg.chains.links import Links, find_links
 
 DISTANCES = np.geomspace(4, 3600, 128)
 _SHORTEST, _LONGEST, _BINS = 0.05, 20_000, 512
@@ -51,19 +51,32 @@ class EndpointCounts:
 
 def observe(document: Document, boundaries: Ints) -> tuple[Ints, Ints, Ints]:
     """The cells of `EndpointCounts` that a program with these boundaries adds to."""
-    found, times = find_links(document), document.term_times
-    stories = np.searchsorted(boundaries, np.arange(document.size), "right").take(document.term_sentences)
-    rows, later = len(DISTANCES) + 1, np.flatnonzero(found.previous >= 0)
-    earlier = found.previous.take(later)
-    before, after = np.full((2, len(times)), len(DISTANCES))
-    before[later] = after[earlier] = reach = DISTANCES.searchsorted(found.before.take(later))
-    links = (stories.take(later) == stories.take(earlier)) * rows + reach
+    edges = document.times[boundaries]
+    return _observe(find_links(document), document.term_bounds, document.term_times, boundaries, edges)
 
-    # A program's own start and end are not boundaries.
-    edges = np.concatenate(([np.nan], document.times[boundaries], [np.nan]))
-    seconds = np.stack((edges[stories + 1] - times, times - edges[stories]))
-    inward, outward = np.stack((before, after)), np.stack((after, before))
-    counted = (inward < outward) & ~np.isnan(seconds)
-    bins = np.minimum(_BINS - 1, np.log(np.maximum(1, seconds[counted] / _SHORTEST)) / _LOG_STEP).astype(np.int64)
-    side_rows = np.nonzero(counted)[0] * rows
-    return links, (side_rows + inward[counted]) * _BINS + bins, (side_rows + outward[counted]) * _BINS + bins
+
+@compiled_exactly
+def _observe(found: Links, bounds: Ints, times: Floats, boundaries: Ints, edges: Floats) -> tuple[Ints, Ints, Ints]:
+    rows, size = len(DISTANCES) + 1, len(times)
+    links, opened, closed = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+    stories, before, after = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+    story = link_count = count = 0
+    for sentence in range(len(bounds) - 1):
+        while story < len(boundaries) and boundaries[story] <= sentence:
+            story += 1
+        for term in range(bounds[sentence], bounds[sentence + 1]):
+            stories[term], before[term], after[term] = story, len(DISTANCES), len(DISTANCES)
+            earlier = found.previous[term]
+            if earlier >= 0:
+                before[term] = after[earlier] = np.searchsorted(DISTANCES, found.before[term])
+                links[link_count], link_count = (stories[earlier] == story) * rows + before[term], link_count + 1
+    for term in range(size):
+        side = 1 if after[term] < before[term] else 0  # in `SIDES`
+        boundary = stories[term] - side
+        if before[term] != after[term] and 0 <= boundary < len(edges):  # a program's own start and end are none
+            seconds = abs(edges[boundary] - times[term])
+            place = int(min(_BINS - 1, np.log(max(1.0, seconds / _SHORTEST)) / _LOG_STEP))
+            opened[count] = (side * rows + min(before[term], after[term])) * _BINS + place
+            closed[count] = (side * rows + max(before[term], after[term])) * _BINS + place
+            count += 1
+    return links[:link_count], opened[:count], closed[:count]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Flags, Floats, Ints, compiled
+from storyseg.arrays import HASH_FACTOR, Flags, Floats, Ints, compiled, hash_slots
 
 
 class Chains(NamedTuple):
@@ -34,10 +34,7 @@ def sort_by_term(ids: Ints) -> Ints:
 
 
 def find_links(document: Document) -> Links:
-    size = len(document.terms.ids)
-    links = Links(np.empty(size, np.int64), *np.full((2, size), np.inf))
-    _link(document.terms.ids, document.term_times, np.full(2 << size.bit_length(), -1, np.int32), *links)
-    return links
+    return _link(document.terms.ids, document.term_times)
 
 
 def form_chains(document: Document, distance: float) -> Chains:
@@ -46,14 +43,15 @@ def form_chains(document: Document, distance: float) -> Chains:
 
 
 @compiled
-def _link(ids: Ints, times: Floats, latest: Ints, previous: Ints, before: Floats, after: Floats) -> None:
-    """`latest` is a hash table of each id's latest use."""
-    mask = len(latest) - 1
+def _link(ids: Ints, times: Floats) -> Links:
+    previous, before, after = np.empty(len(ids), np.int64), np.empty(len(ids)), np.empty(len(ids))
+    latest = hash_slots(len(ids))  # each id's latest use, counted from 1
     for term in range(len(ids)):
-        slot = ids[term] * 0x1E3779B97F4A7C15 >> 32 & mask
-        while latest[slot] >= 0 and ids[latest[slot]] != ids[term]:
-            slot = slot + 1 & mask
-        previous[term] = earlier = latest[slot]
-        latest[slot] = term
+        slot = ids[term] * HASH_FACTOR >> 32 & len(latest) - 1
+        while latest[slot] and ids[latest[slot] - 1] != ids[term]:
+            slot = slot + 1 & len(latest) - 1
+        previous[term] = earlier = latest[slot] - 1
+        latest[slot], before[term], after[term] = term + 1, np.inf, np.inf
         if earlier >= 0:
             before[term] = after[earlier] = times[term] - times[earlier]
+    return Links(previous, before, after)

@@ -7,7 +7,7 @@ import numpy as np
 
 from storyseg.analysis.document import Document
 from storyseg.analysis.peaks import moving_average, ranked_peaks
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Flags, Floats, Ints, compiled
 from storyseg.chains.distributions import density, fit_distribution
 from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts
 from storyseg.chains.links import find_links
@@ -52,10 +52,10 @@ def fit_chains(counts: EndpointCounts, distribution: str) -> ChainFit:
 def boundary_score(document: Document, fit: ChainFit) -> Floats:
     """Equation 6 at each gap: the density of every chain end before it and every chain start after it."""
     starts, ends = find_links(document).endpoints(fit["distance"])
-    times, scores = document.times[:-1], np.zeros(document.size)
+    scores = np.zeros(document.size)
     for side, chosen in zip(SIDES, (ends, starts), strict=True):
         table = _density_table(fit["distribution"], *fit[side])
-        _add_densities(scores, times, document.term_times[chosen], table, side == "starts")
+        _add_densities(scores, document.times, chosen, document.term_bounds, table, side == "starts")
     return scores
 
 
@@ -78,12 +78,15 @@ def _density_table(distribution: str, *parameters: float) -> Floats:
 
 
 @compiled
-def _add_densities(scores: Floats, times: Floats, points: Floats, table: Floats, following: bool) -> None:
-    """`points` are in order. Those of one sentence share a time, and are added at once."""
-    own = first = last = count = 0
-    for point in range(len(points)):
-        time, count = points[point], count + 1
-        if point + 1 < len(points) and points[point + 1] == time:
+def _add_densities(scores: Floats, clock: Floats, chosen: Flags, bounds: Ints, table: Floats, following: bool) -> None:
+    """The `chosen` terms of one sentence share a time, its middle, and are added at once."""
+    times = clock[:-1]
+    own = first = last = 0
+    for sentence in range(len(times)):
+        time, count = (clock[sentence] + clock[sentence + 1]) / 2, 0
+        for flag in chosen[bounds[sentence] : bounds[sentence + 1]]:
+            count += flag
+        if not count:
             continue
         while own < len(times) and times[own] <= time:
             own += 1
@@ -95,4 +98,3 @@ def _add_densities(scores: Floats, times: Floats, points: Floats, table: Floats,
         near, totals = times[start:end], scores[start:end]
         for gap in range(len(near)):
             totals[gap] += count * table[np.uint32(abs(time - near[gap]) * _STEPS_PER_SECOND)]
-        count = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Ints
+from storyseg.arrays import Ints, compiled
 from storyseg.feed.salience import ANY, ENGLISH, MANDARIN, Vocabulary, list_vocabulary, predict, shipped_weights
 from storyseg.feed.terms import KeyTerms, choose_terms
 from storyseg.feed.titles import choose_titles, list_spans
@@ -31,7 +31,7 @@ def name_stories(document: Document, edges: Ints, background: Background) -> tup
     spans = list_spans(transcript.codes, words, stories, vocabulary, salience, networks, lengths)
     overlaps = predict(weights.titles, networks, spans.bounds, spans.evidence)
     return (
-        choose_terms(transcript.text, words, vocabulary, salience, networks),
+        choose_terms(transcript.characters, words, vocabulary, salience, networks),
         choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps, networks),
     )
 
@@ -42,7 +42,7 @@ def story_words(document: Document, edges: Ints, background: Background, usage: 
         languages = [transcript.language_at(0)] * (len(edges) - 1)
     else:
         languages = list(map(transcript.language_at, (offsets[:-1] + offsets[1:]) // 2))
-    stories = words.starts.searchsorted(offsets.astype(np.int32))
+    stories = _first_words(words.starts, words.ends, offsets)
     return StoryWords(
         words,
         stories,
@@ -50,3 +50,16 @@ def story_words(document: Document, edges: Ints, background: Background, usage: 
         np.array([_NETWORKS.get(language.code, ANY) for language in languages]),
         np.array([language.title_length for language in languages]),
     )
+
+
+@compiled
+def _first_words(starts: Ints, ends: Ints, offsets: Ints) -> Ints:
+    """Also cuts short a word that runs on into the next story, as one can where every character has a space."""
+    firsts, word = np.empty(len(offsets), np.int64), 0
+    for story in range(len(offsets)):
+        while starts[word] < offsets[story]:
+            word += 1
+        if word:
+            ends[word - 1] = min(ends[word - 1], offsets[story])
+        firsts[story] = word
+    return firsts

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled, hash_slots, subroutine
 from storyseg.feed.cues import AUXILIARY, PERSON, STUDIO_TALK, UNFINISHED
 from storyseg.feed.words import (
     CLAUSE,
     CREDIT,
     DATE,
-    HASH_FACTOR,
     IN_STUDIO_TALK,
     JOINED,
     LINE,
@@ -21,7 +20,7 @@ from storyseg.feed.words import (
     QUOTED,
     Words,
 )
-from storyseg.fitting.background import Background
+from storyseg.fitting.background import Background, rarity_of
 from storyseg.languages import CONNECTIVE, NAME, NOUN, NUMBER, PREPOSITION, PRONOUN, TIME, VERB
 
 ANY, ENGLISH, MANDARIN = range(3)  # the networks. The first reads nothing that needs a lexicon
@@ -71,14 +70,25 @@ def shipped_weights() -> Weights:
 
 def list_vocabulary(words: Words, stories: Ints, background: Background, usage: Ints) -> Vocabulary:
     """`stories` gives each story's first word, followed by the number of words."""
-    bounds, slots = np.zeros(len(stories), np.int64), np.zeros(1 << words.size.bit_length(), np.int32)
-    kinds, entries, next_uses, firsts, *before = np.empty((6, words.size + 1), np.int32)
-    uses, spread = np.zeros((2, _number_kinds(words, stories, slots, kinds)), np.int32)
+    return _list_vocabulary(words, stories, background.counts, background.passages, usage)
+
+
+@compiled
+def _list_vocabulary(words: Words, stories: Ints, show_counts: Ints, show_passages: int, usage: Ints) -> Vocabulary:
+    room = words.size + 1
+    kinds, entries = np.empty(room, np.int32), np.empty(room, np.int32)
+    next_uses, firsts = np.empty(room, np.int32), np.empty(room, np.int32)
+    words_before, sentences_before = np.empty(room, np.int32), np.empty(room, np.int32)
+    count, bounds = _number_kinds(words, stories, kinds), np.zeros(len(stories), np.int64)
+    uses, spread = np.zeros(count, np.int32), np.zeros(count, np.int32)
     _list_entries(words, stories, kinds, uses, spread, bounds, entries, next_uses, firsts)
-    firsts = firsts[: bounds[-1]]
-    vocabulary = Vocabulary(bounds, entries, next_uses, firsts, np.empty((len(firsts), WIDTH), np.float32), *before)
-    show_rarity = background.rarity(np.maximum(words.terms.take(firsts), 0), _UNSEEN_PASSAGES)
-    _gather_evidence(words, stories, kinds, uses, spread, show_rarity, usage, vocabulary)
+    evidence = np.empty((bounds[-1], WIDTH), np.float32)
+    vocabulary = Vocabulary(bounds, entries, next_uses, firsts[: bounds[-1]], evidence, words_before, sentences_before)
+    _gather_evidence(words, stories, kinds, uses, spread, usage, vocabulary)
+    for entry in range(len(evidence)):  # a loop of its own, in which the processor fetches many counts at once
+        term = words.terms[firsts[entry]]
+        rarity = rarity_of(show_counts, show_passages, term, _UNSEEN_PASSAGES) if term >= 0 else 0.0
+        evidence[entry, SHOW_RARITY] = min(rarity, _MAX_SHOW_RARITY)
     return vocabulary
 
 
@@ -89,14 +99,16 @@ def predict(layers: Floats, networks: Ints, bounds: Ints, evidence: Floats) -> F
     """
     figures = np.empty(len(evidence), np.float32)
     for network in set(networks.tolist()):
-        layer = layers[network]
-        _activate(evidence @ layer[:-2], layer[-2], layer[-1], networks == network, bounds, figures)
+        _activate(evidence @ layers[network, :-2], layers, network, networks, bounds, figures)
     return figures
 
 
 @compiled
-def _activate(sums: Floats, biases: Floats, outputs: Floats, chosen: Ints, bounds: Ints, figures: Floats) -> None:
-    for story in np.flatnonzero(chosen):
+def _activate(sums: Floats, layers: Floats, network: int, networks: Ints, bounds: Ints, figures: Floats) -> None:
+    biases, outputs = layers[network, -2], layers[network, -1]
+    for story in range(len(networks)):
+        if networks[story] != network:
+            continue
         for row in range(bounds[story], bounds[story + 1]):
             odds = np.float32(0)
             for unit in range(len(biases)):
@@ -112,11 +124,11 @@ def usage_slot(form: int) -> tuple[int, int]:
     return mixed >> 40 & USAGE_SLOTS - 1, mixed >> 24 & 0xFF | 1
 
 
-@compiled
-def _number_kinds(words: Words, stories: Ints, slots: Ints, kinds: Ints) -> int:
+@subroutine
+def _number_kinds(words: Words, stories: Ints, kinds: Ints) -> int:
     """Give the uses of a term, or else of a spelling, one number in the whole program. -1 is for no content."""
     _, _, _, terms, marks, roles, _, forms = words
-    keys, count = np.empty(len(kinds) + 1, np.int64), 1
+    slots, keys, count = hash_slots(words.size), np.empty(len(kinds) + 1, np.int64), 1
     for story in range(len(stories) - 1):
         for word in range(stories[story], stories[story + 1]):
             kinds[word] = -1
@@ -135,7 +147,7 @@ def _number_kinds(words: Words, stories: Ints, slots: Ints, kinds: Ints) -> int:
     return count
 
 
-@compiled
+@subroutine
 def _list_entries(
     words: Words,
     stories: Ints,
@@ -149,8 +161,8 @@ def _list_entries(
 ) -> None:
     """Also counts each kind's uses and stories, and marks every use of a reporter's name in the story as a credit."""
     marks, roles, gaps, size = words.marks, words.roles, words.gaps, 0
-    last_uses, own_uses = np.full(len(uses), -1, np.int32), np.zeros(len(uses), np.int32)
-    entries[:] = next_uses[:] = -1
+    last_uses, own_uses = np.empty(len(uses), np.int32), np.zeros(len(uses), np.int32)
+    last_uses[:] = entries[:] = next_uses[:] = -1
     for story in range(len(stories) - 1):
         first, end = stories[story], stories[story + 1]
         for word in range(first, end):
@@ -177,14 +189,13 @@ def _list_entries(
         bounds[story + 1] = size
 
 
-@compiled
+@subroutine
 def _gather_evidence(
     words: Words,
     stories: Ints,
     kinds: Ints,
     uses: Ints,
     spread: Ints,
-    show_rarity: Floats,
     usage: Ints,
     vocabulary: Vocabulary,
 ) -> None:
@@ -227,7 +238,6 @@ def _gather_evidence(
             role, is_term = roles[word], terms[word] >= 0
             evidence[entry, LAST_USE], evidence[entry, IN_QUOTES] = (last - first) / length, marks[word] & QUOTED > 0
             evidence[entry, SPREAD] = counts[OTHER_STORIES] / max(1, len(stories) - 2)
-            evidence[entry, SHOW_RARITY] = is_term * min(show_rarity[entry], _MAX_SHOW_RARITY)
             evidence[entry, IS_TERM], evidence[entry, IS_NUMBER] = is_term, role == NUMBER
             evidence[entry, IS_NAME], evidence[entry, IS_NOUN] = role == NAME, role == NOUN
             evidence[entry, IS_VERB], evidence[entry, IS_TIME] = role == VERB, role == TIME

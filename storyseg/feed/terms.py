@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled, subroutine
 from storyseg.feed.cues import SAYING
 from storyseg.feed.salience import ANY, MANDARIN, RARITY, SHOW_RARITY, SPREAD, USES, Vocabulary
-from storyseg.feed.words import HASH_FACTOR, JOINED, POSSESSIVE, Words
+from storyseg.feed.words import JOINED, POSSESSIVE, Words
 from storyseg.languages import ADVERB, NAME, NOUN, NUMBER, OTHER_WORD, VERB
+from storyseg.languages.text import decode
 
 END = "\0"
 PHRASES = 5
@@ -36,19 +37,28 @@ class KeyTerms(NamedTuple):
         return [dict(islice(pairs, count)) for count in self.counts.tolist()]
 
 
-def choose_terms(text: str, words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints) -> KeyTerms:
+def choose_terms(characters: Ints, words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints) -> KeyTerms:
     """Heaviest first. The weights of a story's terms have length 1."""
-    room, counts = len(networks) * KEY_TERMS, np.zeros(len(networks), np.int64)
-    spans, weights = np.empty((2, room), np.int64), np.empty(room)
-    size = _choose(words, vocabulary, salience, networks, spans, weights, counts)
-    names = np.empty(int(spans[1, :size].sum() - spans[0, :size].sum()) + size, np.uint32)
-    length = _spell(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), spans, weights, counts, names)
-    return KeyTerms(str(names[:length].data, "utf-32-le"), weights[: counts.sum()], counts)
+    names, weights, counts = _choose_terms(characters, words, vocabulary, salience, networks)
+    return KeyTerms(decode(names), weights, counts)
 
 
 @compiled
-def _spell(characters: Ints, spans: Ints, weights: Floats, counts: Ints, names: Ints) -> int:
-    """Copies the terms' text, and returns its length. A spelling that a story has already is dropped."""
+def _choose_terms(
+    characters: Ints, words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints
+) -> tuple[Ints, Floats, Ints]:
+    room, counts, length = len(networks) * KEY_TERMS, np.zeros(len(networks), np.int64), 0
+    spans, weights = np.empty((2, room), np.int64), np.empty(room)
+    for term in range(_choose(words, vocabulary, salience, networks, spans, weights, counts)):
+        length += spans[1, term] - spans[0, term] + 1
+    names = np.empty(length, np.uint32)
+    length, kept = _spell(characters, spans, weights, counts, names)
+    return names[:length], weights[:kept], counts
+
+
+@subroutine
+def _spell(characters: Ints, spans: Ints, weights: Floats, counts: Ints, names: Ints) -> tuple[int, int]:
+    """Copies the terms' text, but no spelling that a story has already. Returns its length and their number."""
     spellings, term, kept, length = np.empty(KEY_TERMS, np.int64), 0, 0, 0
     for story in range(len(counts)):
         count = 0
@@ -64,10 +74,10 @@ def _spell(characters: Ints, spans: Ints, weights: Floats, counts: Ints, names: 
                 length, count, kept = length + 1, count + 1, kept + 1
             term += 1
         counts[story] = count
-    return length
+    return length, kept
 
 
-@compiled
+@subroutine
 def _choose(
     words: Words, vocabulary: Vocabulary, salience: Floats, networks: Ints, spans: Ints, weights: Floats, counts: Ints
 ) -> int:
@@ -129,14 +139,16 @@ def _choose(
                 ends[word],
             )
             size += 1
-        length = np.sqrt(np.sum(weights[opening:size] ** 2))
+        squares = 0.0
         for place in range(opening, size):
-            weights[place] = max(1, round(1e4 * weights[place] / length)) / 1e4
+            squares += weights[place] ** 2
+        for place in range(opening, size):
+            weights[place] = max(1, round(1e4 * weights[place] / np.sqrt(squares))) / 1e4
         counts[story] = size - opening
     return size
 
 
-@compiled
+@subroutine
 def _heaviest(values: Floats, first: int, end: int, best: Ints) -> int:
     """Fill `best` with the places of the largest positive values, the earlier of equals first. Returns how many."""
     count, least = 0, np.float32(0)
@@ -152,7 +164,7 @@ def _heaviest(values: Floats, first: int, end: int, best: Ints) -> int:
     return count
 
 
-@compiled
+@subroutine
 def _phrase(
     words: Words, vocabulary: Vocabulary, salience: Floats, merits: Floats, entry: int, mandarin: bool
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled, subroutine
 from storyseg.feed.cues import (
     ADJUNCT,
     ANAPHOR,
@@ -39,7 +39,8 @@ from storyseg.languages import ADVERB, CONNECTIVE, NAME, NOUN, NUMBER, PREPOSITI
 LONGEST = 1.5  # of the language's title length: a whole clause is better than a short one
 SHORTEST = 0.18  # of it too. Twice as much is no fault
 SEARCHED_WORDS = OPENING_WORDS - 15  # in which a title may start
-_PAIRS = list(zip('《“「『(（"', '》”」』)）"', strict=True))
+_USUAL_SPANS = 200  # of a story. Where a program has more, they are listed again with more room
+_OPENERS, _CLOSERS = '《“「『(（"', '》”」』)）"'
 _PLAIN = " ,.，。"
 _TRIM = " \t\r\n\u3000\u00a0>,，、;；:：。.-—"
 
@@ -79,20 +80,22 @@ class Spans(NamedTuple):
     evidence: Floats  # a row for each span
 
 
+@compiled
 def list_spans(
     codes: Ints, words: Words, stories: Ints, vocabulary: Vocabulary, salience: Floats, networks: Ints, lengths: Ints
 ) -> Spans:
     """`networks` and `lengths` give each story's language and its title length."""
-    starts, ends = np.zeros((2, words.size), np.int32)
+    starts, ends = np.zeros(words.size, np.int32), np.zeros(words.size, np.int32)
     _mark_starts(words, stories, networks, starts)
     _mark_ends(codes, words, stories, networks, ends)
-    room, bounds = 40 * len(networks), np.zeros(len(stories), np.int64)
+    room, bounds = _USUAL_SPANS * len(networks), np.zeros(len(stories), np.int64)
     while True:
-        (firsts, lasts), evidence = np.empty((2, room), np.int64), np.empty((room, WIDTH), np.float32)
-        spans = Spans(bounds, firsts, lasts, evidence)
+        firsts, lasts = np.empty(room, np.int64), np.empty(room, np.int64)
+        spans = Spans(bounds, firsts, lasts, np.empty((room, WIDTH), np.float32))
         _list_spans(words, stories, vocabulary, salience, networks, lengths, starts, ends, spans)
-        if (size := bounds[-1]) <= room:
-            return Spans(bounds, firsts[:size], lasts[:size], evidence[:size])
+        size = bounds[-1]
+        if size <= room:
+            return Spans(bounds, firsts[:size], lasts[:size], spans.evidence[:size])
         room = size
 
 
@@ -137,7 +140,9 @@ def _with_marks(text: str, start: int, stop: int, first: int, end: int) -> str:
     start -= start > first and text[start - 1] in "$£€¥"
     stop += stop < end and text[stop] in "%％"
     for _ in range(2):  # a quote may hold a quoted title
-        for opener, closer in _PAIRS:
+        if text[start - 1] not in _OPENERS and text[stop : stop + 1] not in _CLOSERS:
+            break
+        for opener, closer in zip(_OPENERS, _CLOSERS, strict=True):
             opens, closes = start > first and text[start - 1] == opener, stop < end and text[stop] == closer
             if opens or closes:
                 opened, closed = text.count(opener, start, stop), text.count(closer, start, stop)
@@ -146,7 +151,7 @@ def _with_marks(text: str, start: int, stop: int, first: int, end: int) -> str:
     return text[start:stop]
 
 
-@compiled
+@subroutine
 def _mark_starts(words: Words, stories: Ints, networks: Ints, starts: Ints) -> None:
     """A title starts with a clause, past its opening words and date, or with what is reported or named inside one."""
     gaps, marks, roles = words.gaps, words.marks, words.roles
@@ -179,7 +184,7 @@ def _mark_starts(words: Words, stories: Ints, networks: Ints, starts: Ints) -> N
             opens = opens and skipped
 
 
-@compiled
+@subroutine
 def _mark_ends(codes: Ints, words: Words, stories: Ints, networks: Ints, ends: Ints) -> None:
     """A title ends with a clause, or before a part that the clause is whole without."""
     gaps, marks, roles = words.gaps, words.marks, words.roles
@@ -214,7 +219,7 @@ def _mark_ends(codes: Ints, words: Words, stories: Ints, networks: Ints, ends: I
                     ends[word] = _EDGE | 1 << ENDS_INSIDE
 
 
-@compiled
+@subroutine
 def _list_spans(
     words: Words,
     stories: Ints,
@@ -230,7 +235,8 @@ def _list_spans(
     _, starts, ends, _, marks, roles, gaps, _ = words
     entries, first_uses, rows = vocabulary.entries, vocabulary.firsts, spans.evidence
     words_before, sentences_before = vocabulary.words_before, vocabulary.sentences_before
-    counted, count = np.full(len(salience), -1), 0
+    counted, count = np.empty(len(salience), np.int64), 0
+    counted[:] = -1
     for story in range(len(networks)):
         opening, end, length = stories[story], stories[story + 1], lengths[story]
         by_letters = networks[story] == MANDARIN

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Ints, compiled
+from storyseg.arrays import HASH_FACTOR, Ints, compiled, subroutine
 from storyseg.feed.cues import BROADCASTER, CUES, GREETING, PERSON, REPORTER, REPORTS, REPORTS_IF_LAST, STUDIO_TALK
 from storyseg.languages import INSIDE_WORD, NAME, NUMBER
 from storyseg.languages.text import APOSTROPHE, COMMA, DIGIT, HAN, PERIOD, SPACE, STOP, fold
@@ -19,7 +19,6 @@ NO_NEWS = MUTED | CREDIT | IN_STUDIO_TALK
 MAX_LABEL_WORDS = 6
 MAX_NOTE_WORDS = 12
 MAX_NAME_WORDS = 3
-HASH_FACTOR = 0x1E3779B97F4A7C15
 _CUE_SLOTS, _PREFIX = 1 << 12, 1 << 30
 _DATE_UNITS, _JOINERS, _DASHES, _NOTE_OPENERS, _NOTE_CLOSERS = (
     tuple(map(ord, signs)) for signs in ("年月日号", "-·・", "-—–…", "([【", ")]】")
@@ -41,18 +40,34 @@ class Words(NamedTuple):
 
 
 def find_words(document: Document) -> Words:
-    transcript, room = document.transcript, len(document.roles) + 1
-    codes, classes, units = transcript.codes, transcript.classes, transcript.units
-    columns = (*np.empty((4, room), np.int32), *np.empty((2, room), np.uint8), np.empty(room, np.int64))
-    size = _scan(codes, classes, units.offsets, units.lengths, document.roles, *document.terms, Words(0, *columns))
-    words = Words(size, *(column[: size + 1] for column in columns))
-    _mark_gaps(codes, classes, words, document.offsets)
-    _mark_cues(codes, words, *_cue_table())
-    _mark_studio_talk(classes, words, transcript.looped_offsets)
-    return words
+    transcript, units = document.transcript, document.transcript.units
+    text = transcript.codes, transcript.classes, document.offsets, transcript.looped_offsets
+    return _find_words(*text, units.offsets, units.lengths, document.roles, *document.terms, *_cue_table())
 
 
 @compiled
+def _find_words(
+    codes: Ints,
+    classes: Ints,
+    sentence_offsets: Ints,
+    looped_offsets: Ints,
+    offsets: Ints,
+    lengths: Ints,
+    roles: Ints,
+    term_ids: Ints,
+    term_offsets: Ints,
+    term_lengths: Ints,
+    cue_forms: Ints,
+    cue_marks: Ints,
+) -> Words:
+    words = _scan(codes, classes, offsets, lengths, roles, term_ids, term_offsets, term_lengths)
+    _mark_gaps(codes, classes, words, sentence_offsets)
+    _mark_cues(codes, words, cue_forms, cue_marks)
+    _mark_studio_talk(classes, words, looped_offsets)
+    return words
+
+
+@subroutine
 def _scan(
     codes: Ints,
     classes: Ints,
@@ -62,9 +77,10 @@ def _scan(
     term_ids: Ints,
     term_offsets: Ints,
     term_lengths: Ints,
-    words: Words,
-) -> int:
-    _, starts, ends, terms, marks, word_roles, _, forms = words
+) -> Words:
+    room = len(offsets) + 1
+    starts, ends, terms = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
+    marks, word_roles, forms = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64)
     count = unit = term = 0
     while unit < len(offsets):
         start, role = offsets[unit], roles[unit]
@@ -87,11 +103,12 @@ def _scan(
         terms[count], marks[count] = term_ids[term] if is_term else -1, POSSESSIVE * possessive
         count += 1
     starts[count], ends[count], forms[count], word_roles[count] = len(codes), len(codes), 0, INSIDE_WORD
-    terms[count], marks[count] = -1, 0
-    return count
+    terms[count], marks[count], room = -1, 0, count + 1
+    gaps = np.empty(room, np.uint8)
+    return Words(count, starts[:room], ends[:room], terms[:room], marks[:room], word_roles[:room], gaps, forms[:room])
 
 
-@compiled
+@subroutine
 def _mark_gaps(codes: Ints, classes: Ints, words: Words, sentence_offsets: Ints) -> None:
     """Also marks dates and quoted titles, and mutes notes, speakers' labels and sentences without a term.
 
@@ -142,7 +159,7 @@ def _mark_gaps(codes: Ints, classes: Ints, words: Words, sentence_offsets: Ints)
         sentence_terms += terms[word] >= 0
 
 
-@compiled
+@subroutine
 def _mark(marks: Ints, first: int, end: int, mark: int) -> None:
     for word in range(first, end):
         marks[word] |= mark
@@ -166,7 +183,7 @@ def _cue_table() -> tuple[Ints, Ints]:
     return forms, marks.astype(np.int32)
 
 
-@compiled
+@subroutine
 def _mark_cues(codes: Ints, words: Words, cue_forms: Ints, cue_marks: Ints) -> None:
     """A phrase's hash carries on over its words, so it does not depend on where a tokeniser split it."""
     size, starts, ends, _, marks, _, gaps, forms = words
@@ -187,7 +204,7 @@ def _mark_cues(codes: Ints, words: Words, cue_forms: Ints, cue_marks: Ints) -> N
                 form = (form + codes[at]) * HASH_FACTOR
 
 
-@compiled
+@subroutine
 def _mark_studio_talk(classes: Ints, words: Words, looped_offsets: Ints) -> None:
     """Marks the clauses of greetings and handovers and the reporters' names, and mutes a loop's first copy."""
     size, starts, _, _, marks, roles, gaps, _ = words
@@ -219,7 +236,7 @@ def _mark_studio_talk(classes: Ints, words: Words, looped_offsets: Ints) -> None
             first, seen = word + 1, 0
 
 
-@compiled
+@subroutine
 def _is_address(classes: Ints, words: Words, word: int) -> bool:
     """Whether a name that stands alone is someone spoken to, as in "Jane, what next?", and not one of a list."""
     opens, closes = words.gaps[word] == SENTENCE, words.gaps[word + 1] == SENTENCE
@@ -229,7 +246,7 @@ def _is_address(classes: Ints, words: Words, word: int) -> bool:
     return classes[words.starts[word]] != HAN and (opens or closes or short) and not (after_name or before_name)
 
 
-@compiled
+@subroutine
 def _credit(classes: Ints, words: Words, word: int, step: int, adjoins: bool) -> None:
     """Marks the name that runs from a word in one direction: two or three words, or one in Chinese."""
     other, names = word, 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints
+from storyseg.arrays import Floats, Ints, compiled, subroutine
 
 BUCKETS = 1 << 19
 PASSAGE_SECONDS = 60  # about one story
@@ -17,10 +17,7 @@ class Background:
         self.counts = np.zeros(BUCKETS, np.int32) if counts is None else counts
 
     def add(self, document: Document) -> None:
-        passages = (document.times[:-1] // PASSAGE_SECONDS).astype(np.int64)
-        self.passages += len(set(passages.tolist()))
-        pairs = np.sort(passages[document.term_sentences] * BUCKETS + document.terms.ids % BUCKETS)
-        np.add.at(self.counts, pairs[np.diff(pairs, prepend=-1) > 0] % BUCKETS, np.int32(1))
+        self.passages += _count(document.times, document.term_bounds, document.terms.ids, self.counts)
 
     def merge(self, other: Background) -> None:
         self.passages += other.passages
@@ -28,4 +25,34 @@ class Background:
 
     def rarity(self, ids: Ints, unseen: int = 2) -> Floats:
         """Each term's inverse passage frequency. Positive, since `unseen` passages without it are assumed."""
-        return np.log((self.passages + unseen) / (np.minimum(self.counts.take(ids & BUCKETS - 1), self.passages) + 1))
+        return _rarities(self.counts, self.passages, ids, unseen)
+
+
+@subroutine
+def rarity_of(counts: Ints, passages: int, term: int, unseen: int) -> float:
+    return np.log((passages + unseen) / (min(counts[term & BUCKETS - 1], passages) + 1))
+
+
+@compiled
+def _rarities(counts: Ints, passages: int, ids: Ints, unseen: int) -> Floats:
+    rarities = np.empty(len(ids))
+    for term in range(len(ids)):
+        rarities[term] = rarity_of(counts, passages, ids[term], unseen)
+    return rarities
+
+
+@compiled
+def _count(times: Floats, bounds: Ints, ids: Ints, counts: Ints) -> int:
+    """Counts each bucket once for each passage that holds it, and returns the number of passages."""
+    seen, passages, first = np.zeros(BUCKETS // 64, np.int64), 0, 0  # a bit for each bucket
+    for sentence in range(1, len(times)):
+        if sentence + 1 < len(times) and times[sentence] // PASSAGE_SECONDS == times[sentence - 1] // PASSAGE_SECONDS:
+            continue
+        for term in range(first, bounds[sentence]):
+            bucket = ids[term] & BUCKETS - 1
+            counts[bucket] += ~seen[bucket >> 6] >> (bucket & 63) & 1
+            seen[bucket >> 6] |= 1 << (bucket & 63)
+        for term in range(first, bounds[sentence]):
+            seen[(ids[term] & BUCKETS - 1) >> 6] = 0
+        passages, first = passages + 1, bounds[sentence]
+    return passages

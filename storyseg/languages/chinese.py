@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Floats, Ints, compiled, copies, look_up
+from storyseg.arrays import Floats, Ints, compiled, copies, look_up, subroutine
 from storyseg.languages import Language, Terms
 from storyseg.languages.derived import kept_on_disk
 from storyseg.languages.dictionary import RULES, SPELLED, Dictionary, Entry, build_trie, slots_for
@@ -133,7 +133,7 @@ def _collect_terms(
     return _drop_lone_runs(terms, count, runs[:run_count])
 
 
-@compiled
+@subroutine
 def _drop_lone_runs(terms: Ints, count: int, runs: Ints) -> int:
     """A run that comes only once is more often a chance meeting of short words than a name."""
     ids = np.empty(len(runs), np.int64)
@@ -149,7 +149,7 @@ def _drop_lone_runs(terms: Ints, count: int, runs: Ints) -> int:
     return kept
 
 
-@compiled
+@subroutine
 def _word_id(codes: Ints, start: int, end: int) -> int:
     """The CRC-32 of the word in UTF-8, less a bit. Stored models count terms by it."""
     crc = 0xFFFFFFFF
@@ -166,7 +166,7 @@ def _word_id(codes: Ints, start: int, end: int) -> int:
     return (crc ^ 0xFFFFFFFF) >> 1
 
 
-@compiled
+@subroutine
 def _add_byte(crc: int, byte: int) -> int:
     return _CRC_STEPS[(crc ^ byte) & 0xFF] ^ crc >> 8
 

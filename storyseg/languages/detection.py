@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled, subroutine
 from storyseg.languages import chinese, english, get_language
 from storyseg.languages.text import HAN, LETTER, Units, unfold, unit_ids
 
@@ -98,7 +98,7 @@ def _label_utterances(classes: Ints, ids: Ints, starts: Ints, offsets: Ints, fun
     return changes
 
 
-@compiled
+@subroutine
 def _cheapest(totals: Floats) -> int:
     best = int(totals[1] < totals[0])
     return 2 if totals[2] < totals[best] else best

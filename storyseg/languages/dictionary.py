@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import HASH_FACTOR, Flags, Floats, Ints, compiled, compiled_exactly, running_total
+from storyseg.arrays import HASH_FACTOR, Flags, Floats, Ints, compiled, compiled_exactly, running_total, subroutine
+from storyseg.languages.text import decode, encode
 
 type Entry = tuple[str, int, int]  # a word, its frequency, and its traits: a byte that is the caller's to define
 
@@ -48,7 +49,7 @@ class Dictionary:
         self._total = int(totals[int(rules.replaced_words_count)])
         self._joinable = _matching(rules.characters)
         for word, frequency, _ in added:
-            codes, kind = _encode(word), len(self._frequencies)
+            codes, kind = encode(word).astype(np.uint16), len(self._frequencies)
             former = self._frequency(codes)
             frequency = max(former, self._least_frequency(codes)) if frequency is None else frequency
             self._frequencies.append(frequency)
@@ -86,14 +87,10 @@ def build_trie(entries: Iterable[Entry], slots: int) -> tuple[Ints, Ints, Ints, 
     kinds = {(0, 0): 0}  # that of a mere prefix
     word_kinds = np.array([kinds.setdefault(latest[word], len(kinds)) for word in words])
     nodes = np.zeros(_CHARACTERS + slots, np.int64)
-    _insert(nodes, _encode("".join(words)), running_total(np.array(list(map(len, words)))), word_kinds)
+    _insert(nodes, encode("".join(words)).astype(np.uint16), running_total(np.array(list(map(len, words)))), word_kinds)
     frequencies, traits = np.array(list(kinds)).T
     totals = np.array([frequencies[word_kinds].sum(), sum(entry[1] for entry in listed)])
     return nodes, frequencies, traits.astype(np.uint8), totals
-
-
-def _encode(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.uint16)
 
 
 def _log(frequency: int) -> float:
@@ -104,13 +101,13 @@ def _log(frequency: int) -> float:
 @cache
 def _matching(pattern: str) -> Flags:
     matching = np.zeros(_CHARACTERS, np.bool_)
-    characters = np.arange(_CHARACTERS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    characters = decode(np.arange(_CHARACTERS, dtype=np.uint32))
     for match in re.finditer(pattern, characters):
         matching[match.start() : match.end()] = True
     return matching
 
 
-@compiled
+@subroutine
 def _child(nodes: Ints, parent: np.uint32, code: int) -> tuple[np.uint32, np.int64]:
     """The place of a node's child, or else the free place for it, and its key."""
     key, mask = (np.int64(parent) + 1) << 16 | code, len(nodes) - _CHARACTERS - 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from storyseg.arrays import Ints, compiled
+from storyseg.arrays import Ints, compiled, subroutine
 from storyseg.languages.text import fold, unfold
 
 _SLOTS = 1 << 19
@@ -34,7 +34,7 @@ class Lexicon:
         return numbers
 
 
-@compiled
+@subroutine
 def _slot(entries: Ints, key: int) -> int:
     """The word's own, or else a free one, or else one whose word it evicts."""
     slot = key & _SLOTS - _PROBES

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ _UNSPACED = ((HAN_FIRST, HAN_LAST), HIRAGANA, KATAKANA, (0xE01, 0xEFF), (0x1000,
 SPACE, OTHER, LETTER, DIGIT, HAN, STOP, PERIOD, COMMA, CLOSER, APOSTROPHE = range(10)
 _PLANE = 0x10000
 _HASH_MASK = (1 << 62) - 1
-_WIDE_PUNCTUATION = frozenset("。！？，、；：」』）》")  # these bring their own space
+_WIDE_PUNCTUATION = tuple(map(ord, "。！？，、；：」』）》"))  # these bring their own space
+_WIDE_IN_CHINESE = tuple(map(ord, "”…"))  # and so do these, after Chinese
 
 
 class Units(NamedTuple):
@@ -27,25 +29,50 @@ class Units(NamedTuple):
     lengths: Ints
 
 
-def join_utterances(texts: list[str]) -> tuple[str, Ints]:
-    """The program's text, and where each utterance starts in it, followed by the text's length."""
-    pieces = [
-        text if (last := text[-1:]) in _WIDE_PUNCTUATION or (last >= "”" and _ends_chinese_quote(text)) else text + " "
-        for text in texts
-    ]
-    offsets = np.zeros(len(pieces) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)), out=offsets[1:])
-    return "".join(pieces), offsets
+def join_utterances(texts: list[str]) -> tuple[str, Ints, Ints]:
+    """The program's text, its code points, and where each utterance starts in it, followed by the text's length."""
+    text = " ".join([*texts, ""])
+    characters, offsets = encode(text), np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
+    _close_up(characters, offsets)
+    characters = characters[: offsets[-1]]
+    return text if len(characters) == len(text) else decode(characters), characters, offsets
 
 
-def _ends_chinese_quote(text: str) -> bool:
-    return text.endswith(("”", "…")) and text.rstrip("”…")[-1:] >= "、"
+@compiled
+def _close_up(characters: Ints, offsets: Ints) -> None:
+    """Takes out the spaces that follow wide punctuation. `offsets` comes as 0 and each utterance's length."""
+    start = 0
+    for utterance in range(1, len(offsets)):
+        end = last = start + offsets[utterance]
+        while last > start and characters[last - 1] in _WIDE_IN_CHINESE:
+            last -= 1
+        wide = last > start and (
+            characters[last - 1] >= ord("、") if last < end else characters[last - 1] in _WIDE_PUNCTUATION
+        )
+        offsets[utterance] = offsets[utterance - 1] + end - start + (not wide)
+        if offsets[utterance - 1] < start:
+            source, target = characters[start:], characters[offsets[utterance - 1] : offsets[utterance]]
+            for at in range(len(target)):
+                target[at] = source[at]
+        start = end + 1
+
+
+def encode(text: str) -> Ints:
+    """Code points, which may be written to."""
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+
+
+def decode(characters: Ints) -> str:
+    return str(characters.data, "utf-32-le", "surrogatepass")
 
 
 def fold(text: str) -> Ints:
+    return fold_characters(encode(text))
+
+
+def fold_characters(characters: Ints) -> Ints:
     """Code points in lower case, half width and Simplified script: one for each character, so offsets hold."""
-    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
-    return look_up(_character_tables()[0], codes)
+    return look_up(_character_tables()[0], characters)
 
 
 def unfold(codes: Ints) -> str:

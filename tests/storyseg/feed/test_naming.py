@@ -136,6 +136,11 @@ def test_any_text_gets_a_title_and_terms_of_its_own(texts, data):
         assert not terms or math.hypot(*terms.values()) == pytest.approx(1, abs=0.01)
 
 
+def test_a_word_that_runs_across_a_boundary_brings_no_text_of_the_next_story():
+    document = analyse(Program("p", [Utterance(text) for text in ["《", "台", "台《台台", "x"]], "zh"), Settings())
+    assert terms_and_titles(document, np.array([0, 1, document.size]), Background())[1][0].strip() == "台"
+
+
 def test_a_sign_off_looped_over_the_opening_music_is_no_title():
     stories = storyseg.segment(ROOT / "tests/storyseg/readers/faults/whisper-loop-becomes-title.srt")
     assert ["松果" in story.title for story in stories] == [False]
