@@ -26,7 +26,9 @@ def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
     """Where each sentence starts in the text, followed by the text's length. Every sentence holds a unit."""
     lines, units_before, clock = transcript.utterance_offsets[:-1], transcript.units_before, transcript.unit_clock
     silences = transcript.silences if transcript.has_clock else np.zeros(len(lines))
-    opens, closed = _open_sentences(transcript.codes, transcript.classes, lines, silences, units_before, clock)
+    codes, classes = transcript.codes, transcript.classes
+    (signs,) = ((classes == STOP) | (classes == PERIOD) | (codes == _TURN_MARK)).nonzero()
+    opens, closed = _open_sentences(codes, classes, signs, lines, silences, units_before, clock)
     for places in _places_to_split(transcript, roles):
         starts = _list_starts(opens, len(transcript.text))
         if not len(overlong := _overlong(starts, units_before, closed, clock)):
@@ -65,16 +67,12 @@ def clause_starts(classes: Ints) -> Ints:
 
 @compiled
 def _open_sentences(
-    codes: Ints, classes: Ints, lines: Ints, silences: Floats, units_before: Ints, clock: Floats
+    codes: Ints, classes: Ints, signs: Ints, lines: Ints, silences: Floats, units_before: Ints, clock: Floats
 ) -> tuple[Ints, Flags]:
     """`opens`, by punctuation and utterances, and for each unit whether a full stop comes just before it."""
     opens, closed = np.zeros(len(clock), np.int64), np.zeros(len(clock), np.bool_)
-    edges, count = np.empty(len(codes) + 2, np.int64), 1  # the closed units, between the first unit and the end
-    signs, found = np.empty(len(codes) + 1, np.int64), np.uint32(0)
-    for at in range(len(codes)):  # without a branch
-        signs[found] = at
-        found = np.uint32(found + ((classes[at] == STOP) | (classes[at] == PERIOD) | (codes[at] == _TURN_MARK)))
-    for at in signs[:found]:
+    edges, count = np.empty(len(signs) + 2, np.int64), 1  # the closed units, between the first unit and the end
+    for at in signs:
         if codes[at] != _TURN_MARK:
             after = _after_stop(codes, classes, at)
             if after > 0:

@@ -8,8 +8,8 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.arrays import HASH_FACTOR, Ints, compiled, subroutine
 from storyseg.feed.cues import BROADCASTER, CUES, GREETING, PERSON, REPORTER, REPORTS, REPORTS_IF_LAST, STUDIO_TALK
-from storyseg.languages import INSIDE_WORD, NAME, NUMBER
-from storyseg.languages.text import APOSTROPHE, COMMA, DIGIT, HAN, PERIOD, SPACE, STOP, fold
+from storyseg.languages import INSIDE_WORD, NAME, NUMBER, Terms
+from storyseg.languages.text import APOSTROPHE, COMMA, DIGIT, HAN, PERIOD, SPACE, STOP, Units, fold
 
 # What lies before a word: at most a space or hyphen; a quote or the like; the end of a clause, line or sentence.
 JOINED, MARK, CLAUSE, LINE, SENTENCE = range(5)
@@ -40,27 +40,24 @@ class Words(NamedTuple):
 
 
 def find_words(document: Document) -> Words:
-    transcript, units = document.transcript, document.transcript.units
-    text = transcript.codes, transcript.classes, document.offsets, transcript.looped_offsets
-    return _find_words(*text, units.offsets, units.lengths, document.roles, *document.terms, *_cue_table())
+    transcript = document.transcript
+    text = transcript.codes, transcript.classes, transcript.units, document.roles, document.terms
+    return _find_words(*text, document.offsets, transcript.looped_offsets, *_cue_table())
 
 
 @compiled
 def _find_words(
     codes: Ints,
     classes: Ints,
+    units: Units,
+    roles: Ints,
+    terms: Terms,
     sentence_offsets: Ints,
     looped_offsets: Ints,
-    offsets: Ints,
-    lengths: Ints,
-    roles: Ints,
-    term_ids: Ints,
-    term_offsets: Ints,
-    term_lengths: Ints,
     cue_forms: Ints,
     cue_marks: Ints,
 ) -> Words:
-    words = _scan(codes, classes, offsets, lengths, roles, term_ids, term_offsets, term_lengths)
+    words = _scan(codes, classes, units, roles, terms)
     _mark_gaps(codes, classes, words, sentence_offsets)
     _mark_cues(codes, words, cue_forms, cue_marks)
     _mark_studio_talk(classes, words, looped_offsets)
@@ -68,16 +65,8 @@ def _find_words(
 
 
 @subroutine
-def _scan(
-    codes: Ints,
-    classes: Ints,
-    offsets: Ints,
-    lengths: Ints,
-    roles: Ints,
-    term_ids: Ints,
-    term_offsets: Ints,
-    term_lengths: Ints,
-) -> Words:
+def _scan(codes: Ints, classes: Ints, units: Units, roles: Ints, found_terms: Terms) -> Words:
+    (_, offsets, lengths), (term_ids, term_offsets, term_lengths) = units, found_terms
     room = len(offsets) + 1
     starts, ends, terms = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
     marks, word_roles, forms = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64)

@@ -3,6 +3,7 @@
 The dictionary is a trie in one hash table, with a node for each prefix of a word. A single character's node lies at
 its code. From the top, a node's bits hold its parent's place, its last character, whether it has children, and its
 kind: a row in the tables of frequencies and traits, which many words share. A frequency of 0 means no word.
+Half of all searches for a child fail. A Bloom filter, the sieve, fails them without a fetch from the large table.
 """
 
 import math
@@ -42,7 +43,7 @@ RULES = {
 class Dictionary:
     def __init__(self, trie: Sequence[Ints], rules: Rules, added: Sequence[tuple[str, int | None, int]]) -> None:
         """Takes over the arrays of `build_trie`. An added word without a frequency gets just enough to stay whole."""
-        self._nodes, frequencies, traits, totals = trie
+        self._nodes, self._sieve, frequencies, traits, totals = trie
         self._frequencies = frequencies.tolist()
         self._traits = np.append(traits, np.array([each[2] for each in added], np.uint8))
         self._logs = np.array([*map(_log, self._frequencies), *[0.0] * len(added)])
@@ -55,12 +56,13 @@ class Dictionary:
             self._frequencies.append(frequency)
             self._logs[kind] = _log(frequency)
             self._total += frequency - former * (not rules.replaced_words_count)
-            _insert(self._nodes, codes, np.array([0, len(codes)]), np.array([kind]))
+            _insert(self._nodes, self._sieve, codes, np.array([0, len(codes)]), np.array([kind]))
 
     def cut(self, codes: Ints) -> tuple[Ints, Ints]:
         """At each offset where a word starts, its length and its traits. The first starts at 0."""
         lengths, traits = np.empty(len(codes), np.int32), np.empty(len(codes), np.uint8)
-        _search(codes, self._nodes, self._joinable, self._logs, math.log(self._total), self._traits, lengths, traits)
+        tables = self._nodes, self._sieve, self._joinable, self._traits, self._logs
+        _search(codes, *tables, math.log(self._total), lengths, traits)
         return lengths, traits
 
     def _frequency(self, codes: Ints) -> int:
@@ -79,18 +81,24 @@ def slots_for(prefixes: int) -> int:
     return 1 << (prefixes * 3 // 2).bit_length()
 
 
-def build_trie(entries: Iterable[Entry], slots: int) -> tuple[Ints, Ints, Ints, Ints]:
-    """The nodes, each kind's frequency and traits, and the total of frequencies without and with replaced words."""
+def build_trie(entries: Iterable[Entry], slots: int) -> tuple[Ints, ...]:
+    """Nodes, sieve, each kind's frequency and traits, and the total frequency without and with replaced words."""
     listed = list(entries)
     latest = {word: (frequency, traits) for word, frequency, traits in listed}
     words = sorted(latest, key=lambda word: -latest[word][0])  # so that common words are found at the first probe
     kinds = {(0, 0): 0}  # that of a mere prefix
     word_kinds = np.array([kinds.setdefault(latest[word], len(kinds)) for word in words])
-    nodes = np.zeros(_CHARACTERS + slots, np.int64)
-    _insert(nodes, encode("".join(words)).astype(np.uint16), running_total(np.array(list(map(len, words)))), word_kinds)
+    nodes, sieve = np.zeros(_CHARACTERS + slots, np.int64), np.zeros(slots // 16, np.int64)
+    _insert(
+        nodes,
+        sieve,
+        encode("".join(words)).astype(np.uint16),
+        running_total(np.array(list(map(len, words)))),
+        word_kinds,
+    )
     frequencies, traits = np.array(list(kinds)).T
     totals = np.array([frequencies[word_kinds].sum(), sum(entry[1] for entry in listed)])
-    return nodes, frequencies, traits.astype(np.uint8), totals
+    return nodes, sieve, frequencies, traits.astype(np.uint8), totals
 
 
 def _log(frequency: int) -> float:
@@ -108,23 +116,36 @@ def _matching(pattern: str) -> Flags:
 
 
 @subroutine
-def _child(nodes: Ints, parent: np.uint32, code: int) -> tuple[np.uint32, np.int64]:
-    """The place of a node's child, or else the free place for it, and its key."""
-    key, mask = (np.int64(parent) + 1) << 16 | code, len(nodes) - _CHARACTERS - 1
-    place = np.uint32(_CHARACTERS + (key * HASH_FACTOR >> 36 & mask))
+def _key(parent: np.uint32, code: int) -> np.int64:
+    return (np.int64(parent) + 1) << 16 | code
+
+
+@subroutine
+def _place(nodes: Ints, key: np.int64) -> np.uint32:
+    """Where the node with this key lies, or else the free place for it."""
+    place = np.uint32(_CHARACTERS + (key * HASH_FACTOR >> 36 & len(nodes) - _CHARACTERS - 1))
     while nodes[place] and nodes[place] >> _KEY_SHIFT != key:
         place = np.uint32(place + 1 if place + 1 < len(nodes) else _CHARACTERS)
-    return place, key
+    return place
+
+
+@subroutine
+def _sieve_bits(sieve: Ints, key: np.int64) -> tuple[np.uint32, np.int64]:
+    """An entry of the sieve, and the bits in it that stand for this key."""
+    mixed = key * HASH_FACTOR
+    return np.uint32(mixed >> 40 & len(sieve) - 1), 1 << (mixed >> 28 & 63) | 1 << (mixed >> 34 & 63)
 
 
 @compiled
-def _insert(nodes: Ints, codes: Ints, bounds: Ints, kinds: Ints) -> None:
+def _insert(nodes: Ints, sieve: Ints, codes: Ints, bounds: Ints, kinds: Ints) -> None:
     for word in range(len(kinds)):
         place = np.uint32(codes[bounds[word]])
         for at in range(bounds[word] + 1, bounds[word + 1]):
             nodes[place] |= _BRANCHES
-            place, key = _child(nodes, place, codes[at])
+            key = _key(place, codes[at])
+            place, (entry, bits) = _place(nodes, key), _sieve_bits(sieve, key)
             nodes[place] |= key << _KEY_SHIFT
+            sieve[entry] |= bits
         nodes[place] = nodes[place] & ~_KIND | kinds[word]
 
 
@@ -132,7 +153,7 @@ def _insert(nodes: Ints, codes: Ints, bounds: Ints, kinds: Ints) -> None:
 def _kind_of(nodes: Ints, codes: Ints) -> int:
     place = np.uint32(codes[0])
     for at in range(1, len(codes)):
-        place = _child(nodes, place, codes[at])[0]
+        place = _place(nodes, _key(place, codes[at]))
     return nodes[place] & _KIND
 
 
@@ -140,10 +161,11 @@ def _kind_of(nodes: Ints, codes: Ints) -> int:
 def _search(
     codes: Ints,
     nodes: Ints,
+    sieve: Ints,
     joinable: Flags,
+    kind_traits: Ints,
     logs: Floats,
     log_total: float,
-    kind_traits: Ints,
     lengths: Ints,
     traits: Ints,
 ) -> None:
@@ -160,7 +182,11 @@ def _search(
         if joinable[code]:
             most, unknown = logs[kind] - log_total + best[end], best[end] - log_total
             while nodes[place] & _BRANCHES and end < len(codes) and joinable[codes[end]]:
-                place, end = _child(nodes, place, codes[end])[0], np.uint32(end + 1)
+                key = _key(place, codes[end])
+                entry, bits = _sieve_bits(sieve, key)
+                if sieve[entry] & bits != bits:
+                    break
+                place, end = _place(nodes, key), np.uint32(end + 1)
                 score = logs[nodes[place] & _KIND] - log_total + best[end]
                 if (score >= most) & (score > -np.inf):
                     most, length, kind = score, np.int64(end - start), nodes[place] & _KIND
