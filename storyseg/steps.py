@@ -1,7 +1,6 @@
 """The steps from a file to stories. A record that fails becomes a `Rejection`, and passes on.
 
-The work on a program is done in passes: a generator yields None after each, and at last its result. A batch's programs
-take turns, so a pass's tables stay in the processor's cache. That saves about a third of the time in Mandarin.
+A batch's programs take turns at each of their passes (see `passes.py`). Here a generator yields its result at last.
 
 Each step imports its own code, so that a process which only hands the steps to workers loads none of it.
 """
@@ -79,12 +78,10 @@ def segment_programs(requests: Iterable[ToSegment]) -> Iterator[SegmentedProgram
 
 
 def _analysis(record: Any, settings: Settings) -> Iterator[Document | None]:
-    from storyseg.analysis.document import lay_out, tokenise
+    from storyseg.analysis.document import analyse_in_passes
 
     if isinstance(record, Program):
-        transcript = lay_out(record, settings)
-        yield None
-        record = tokenise(transcript, settings)
+        record = yield from analyse_in_passes(record, settings)
     yield record
 
 

@@ -18,6 +18,7 @@ from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
+from storyseg.passes import Passes
 
 OPENING_CHARACTERS = 40
 
@@ -100,8 +101,12 @@ def segment_in_passes(
             lost = ["the transcript is not the one that was corrected, so the model cut it", *placed.lost]
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
-    stories = _stories(document, cuts, language.background)
-    yield SegmentedProgram(document, model.model_id, scores, *stories, show, cuts.titles is not None, lost)
+    key_terms, titles = yield from _names(document, cuts, language.background)
+    yield None
+    offsets, stories = _stories(document, cuts, titles)
+    yield SegmentedProgram(
+        document, model.model_id, scores, offsets, stories, key_terms, show, cuts.titles is not None, lost
+    )
 
 
 def _found_cuts(document: Document, found: Segmentation) -> _Cuts:
@@ -125,8 +130,18 @@ def _corrected_cuts(document: Document, placed: Placed) -> _Cuts:
     )
 
 
-def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[list[int], list[Story], KeyTerms]:
-    """Where each story's text starts, the stories, and their terms."""
+def _names(document: Document, cuts: _Cuts, background: Background) -> Passes[tuple[KeyTerms, list[str]]]:
+    if cuts.titles is not None:  # a person may cut inside a sentence
+        offsets = np.union1d(document.offsets, cuts.offsets)
+        document = Document(document.transcript, offsets, document.terms, document.roles)
+    key_terms, titles = yield from name_stories(document, document.offsets.searchsorted(cuts.offsets), background)
+    if cuts.titles is not None:
+        titles = [typed or title for typed, title in zip(cuts.titles, titles, strict=True)]
+    return key_terms, titles
+
+
+def _stories(document: Document, cuts: _Cuts, titles: list[str]) -> tuple[list[int], list[Story]]:
+    """Where each story's text starts, and the stories."""
     transcript, program, offsets = document.transcript, document.program, cuts.offsets
     pieces = [transcript.text[start:end] for start, end in pairwise(offsets.tolist())]
     texts = [piece.strip() for piece in pieces]
@@ -134,11 +149,6 @@ def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[l
         offset + len(piece) - len(piece.lstrip()) for offset, piece in zip(offsets.tolist(), pieces, strict=False)
     ]
     utterances, char_offsets = transcript.locate(offsets[:-1])
-    if cuts.titles is not None:  # a person may cut inside a sentence
-        document = Document(transcript, np.union1d(document.offsets, offsets), document.terms, document.roles)
-    key_terms, titles = name_stories(document, document.offsets.searchsorted(offsets), background)
-    if cuts.titles is not None:
-        titles = [typed or title for typed, title in zip(cuts.titles, titles, strict=True)]
     story = partial(
         Story,
         corrected=cuts.titles is not None,
@@ -162,7 +172,7 @@ def _stories(document: Document, cuts: _Cuts, background: Background) -> tuple[l
         texts,
         strict=True,
     )
-    return text_offsets, list(stories), key_terms
+    return text_offsets, list(stories)
 
 
 def _times(transcript: Transcript, offsets: Ints) -> tuple[list[Any], list[Any]]:

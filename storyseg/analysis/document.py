@@ -16,6 +16,7 @@ from storyseg.analysis.transcript import Transcript
 from storyseg.arrays import Flags, Floats, Ints, owners
 from storyseg.languages import Terms
 from storyseg.languages.detection import Stretch
+from storyseg.passes import Passes, finish
 from storyseg.program import Program
 from storyseg.settings import Settings
 
@@ -123,18 +124,16 @@ class Document:
 
 def analyse(program: Program, settings: Settings) -> Document:
     """Tokenise a program and form its sentences. Raises `UnusableInputError` where that cannot be done."""
-    return tokenise(lay_out(program, settings), settings)
+    return finish(analyse_in_passes(program, settings))
 
 
-def lay_out(program: Program, settings: Settings) -> Transcript:
-    return Transcript(program, program.language or settings.language)
-
-
-def tokenise(transcript: Transcript, settings: Settings) -> Document:
+def analyse_in_passes(program: Program, settings: Settings) -> Passes[Document]:
+    transcript = Transcript(program, program.language or settings.language)
+    yield
     if len(transcript.stretches) == 1:
-        return _analyse_stretch(transcript, settings)
+        return (yield from _analyse_stretch(transcript, settings))
     starts = transcript.utterance_offsets[[stretch.first for stretch in transcript.stretches]].tolist()
-    parts = [_analyse_stretch(transcript.part(stretch), settings) for stretch in transcript.stretches]
+    parts = [finish(_analyse_stretch(transcript.part(stretch), settings)) for stretch in transcript.stretches]
     offsets = [part.offsets[:-1] + start for part, start in zip(parts, starts, strict=True)]
     terms = [part.terms._replace(offsets=part.terms.offsets + start) for part, start in zip(parts, starts, strict=True)]
     return Document(
@@ -145,8 +144,9 @@ def tokenise(transcript: Transcript, settings: Settings) -> Document:
     )
 
 
-def _analyse_stretch(transcript: Transcript, settings: Settings) -> Document:
+def _analyse_stretch(transcript: Transcript, settings: Settings) -> Passes[Document]:
     terms, roles = transcript.language.tokenise(transcript.codes, transcript.units, settings)
+    yield
     document = Document(transcript, find_sentences(transcript, roles), terms, roles)
 
     refrained = refrains(transcript.units.ids, document.unit_bounds)

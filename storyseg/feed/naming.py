@@ -11,6 +11,7 @@ from storyseg.feed.terms import KeyTerms, choose_terms
 from storyseg.feed.titles import choose_titles, list_spans
 from storyseg.feed.words import Words, find_words
 from storyseg.fitting.background import Background
+from storyseg.passes import Passes
 
 _NETWORKS = {"en": ENGLISH, "zh": MANDARIN, "yue": MANDARIN, "wuu": MANDARIN}
 
@@ -23,21 +24,25 @@ class StoryWords(NamedTuple):
     title_lengths: Ints
 
 
-def name_stories(document: Document, edges: Ints, background: Background) -> tuple[KeyTerms, list[str]]:
+def name_stories(document: Document, edges: Ints, background: Background) -> Passes[tuple[KeyTerms, list[str]]]:
     """Key terms and a title for the stories that start at the gaps in `edges`, whose last entry is the end."""
-    weights, transcript = shipped_weights(), document.transcript
-    words, stories, vocabulary, networks, lengths = story_words(document, edges, background, weights.usage)
+    weights, transcript, words = shipped_weights(), document.transcript, find_words(document)
+    yield
+    _, stories, vocabulary, networks, lengths = _by_story(document, words, edges, background, weights.usage)
+    yield
     salience = predict(weights.words, networks, vocabulary.bounds, vocabulary.evidence)
     spans = list_spans(transcript.codes, words, stories, vocabulary, salience, networks, lengths)
     overlaps = predict(weights.titles, networks, spans.bounds, spans.evidence)
-    return (
-        choose_terms(transcript.characters, words, vocabulary, salience, networks),
-        choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps, networks),
-    )
+    titles = choose_titles(transcript.text, document.offsets[edges], words, spans, overlaps, networks)
+    return choose_terms(transcript.characters, words, vocabulary, salience, networks), titles
 
 
 def story_words(document: Document, edges: Ints, background: Background, usage: Ints) -> StoryWords:
-    transcript, offsets, words = document.transcript, document.offsets[edges], find_words(document)
+    return _by_story(document, find_words(document), edges, background, usage)
+
+
+def _by_story(document: Document, words: Words, edges: Ints, background: Background, usage: Ints) -> StoryWords:
+    transcript, offsets = document.transcript, document.offsets[edges]
     if len(transcript.stretches) == 1:
         languages = [transcript.language_at(0)] * (len(edges) - 1)
     else:

@@ -9,6 +9,7 @@ import storyseg
 from storyseg.analysis.document import analyse
 from storyseg.feed.naming import name_stories
 from storyseg.fitting.background import Background
+from storyseg.passes import finish
 from storyseg.program import Program, Utterance
 from storyseg.settings import Settings
 from tests.support import ROOT
@@ -32,7 +33,7 @@ TYPHOON = ["台风今天凌晨在青岚登陆，沿海渡轮全部停航。", "�
 
 
 def terms_and_titles(document, edges, background):
-    terms, titles = name_stories(document, edges, background)
+    terms, titles = finish(name_stories(document, edges, background))
     return terms.by_story(), titles
 
 
