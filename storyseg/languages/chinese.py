@@ -10,9 +10,19 @@ import numpy as np
 
 from storyseg import languages
 from storyseg.arrays import Floats, Ints, compiled, copies, look_up, subroutine
+from storyseg.errors import UsageError
 from storyseg.languages import Language, Terms
 from storyseg.languages.derived import kept_on_disk
-from storyseg.languages.dictionary import RULES, SPELLED, Dictionary, Entry, build_trie, slots_for
+from storyseg.languages.dictionary import (
+    MAX_ADDED_CHARACTERS,
+    MAX_ADDED_WORDS,
+    RULES,
+    SPELLED,
+    Dictionary,
+    Entry,
+    build_trie,
+    slots_for,
+)
 from storyseg.languages.lexicon import read_entries, read_package_data
 from storyseg.languages.text import DIGIT, HAN_FIRST, HAN_LAST, HIRAGANA, KATAKANA, Units, fold
 from storyseg.settings import Settings
@@ -78,8 +88,10 @@ def get_dictionary(tokenizer: str, user_dictionary: tuple[str, ...]) -> Dictiona
         (digit, 0, _traits(digit, rules.number_tag)) for digit in "0123456789"
     ]
     entries += [(word, frequency, _traits(word, tag or "n", from_user=True)) for word, frequency, tag in added]
-    slots = slots_for(_JIEBA_PREFIXES + sum(len(word) for word, _, _ in added))
-    return Dictionary(_jieba_trie(slots), rules, entries)
+    characters = sum(len(word) for word, _, _ in added)
+    if len(added) > MAX_ADDED_WORDS or characters > MAX_ADDED_CHARACTERS:
+        raise UsageError(f"the user dictionary exceeds {MAX_ADDED_WORDS:,} words or {MAX_ADDED_CHARACTERS:,} letters")
+    return Dictionary(_jieba_trie(slots_for(_JIEBA_PREFIXES + characters)), rules, entries)
 
 
 def tokenise(codes: Ints, units: Units, settings: Settings) -> tuple[Terms, Ints]:

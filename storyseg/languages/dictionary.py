@@ -24,6 +24,7 @@ _CHARACTERS = 1 << 16
 _KEY_SHIFT = 22
 _BRANCHES = 1 << 21
 _KIND = _BRANCHES - 1
+MAX_ADDED_WORDS, MAX_ADDED_CHARACTERS = 2_000_000, 10_000_000  # so that kinds and places fit their bits
 
 
 class Rules(NamedTuple):

@@ -151,8 +151,8 @@ def _term_id(term: str) -> int:
 
 
 def _spellings(codes: Ints, units: Units, chosen: Ints) -> list[str]:
-    spans = zip(units.offsets[chosen].tolist(), units.lengths[chosen].tolist(), strict=True)
-    return [unfold(codes[start : start + length]) for start, length in spans]
+    text, spans = unfold(codes), zip(units.offsets[chosen].tolist(), units.lengths[chosen].tolist(), strict=True)
+    return [text[start : start + length] for start, length in spans]
 
 
 @cache

@@ -131,7 +131,7 @@ def _program_columns(results: Sequence[SegmentedProgram]) -> dict[str, Any]:
         "sentence_offsets": [document.offsets[:-1] for document in documents],
         "utterance_starts": [each.utterance_starts if each.timed else untimed for each in transcripts],
         "utterance_ends": [each.utterance_ends if each.timed else untimed for each in transcripts],
-        "scores": [np.round(result.scores, 3) for result in results],
+        "scores": [result.scores.round(3) for result in results],
     }
     return {
         **_attributes(programs, ("program_id",)),

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storyseg import languages
+from storyseg.errors import UsageError
 from storyseg.languages.chinese import get_dictionary
 from storyseg.languages.text import fold, unfold
 from tests.storyseg.support import analysed, corpus, spellings, texts_of
@@ -68,6 +69,11 @@ def test_a_frequency_of_zero_takes_a_word_out(tokenizer):
 def test_a_user_dictionary_may_outgrow_the_usual_table():
     lines = tuple(chr(0x3400 + number) + "青岚云谷" * 100 for number in range(1500))
     assert spellings(analysed(f"北京和{lines[-1]}。", "zh", user_dictionary=lines)) == ["北京", lines[-1]]
+
+
+def test_a_user_dictionary_that_no_table_can_hold_is_refused():
+    with pytest.raises(UsageError, match="user dictionary exceeds"):
+        analysed("北京。", "zh", user_dictionary=("青" * 1000,) * 10_001)
 
 
 def test_a_term_has_the_id_by_which_stored_models_count_it():
