@@ -25,14 +25,14 @@ class Words(NamedTuple):
 
 def compare_sides(gaps: Ints, chances: Floats, times: Floats, words: Words) -> tuple[Floats, Floats]:
     """For each candidate, the cosine between its two sides and the seconds of the shorter one."""
-    edges, cosines = np.zeros((len(gaps), 2), np.int64), np.zeros(len(gaps))
-    _find_sides(gaps, chances.astype(np.float64), times, edges)
+    edges, (cosines, shorter) = np.empty((len(gaps), 2), np.int64), np.empty((2, len(gaps)))
+    _find_sides(gaps, chances.astype(np.float64, copy=False), times, edges, shorter)
     _cosines(*words, gaps, edges, cosines)
-    return cosines, np.abs(times[edges] - times[gaps, None]).min(axis=1)
+    return cosines, shorter
 
 
 @compiled
-def _find_sides(gaps: Ints, chances: Floats, times: Floats, edges: Ints) -> None:
+def _find_sides(gaps: Ints, chances: Floats, times: Floats, edges: Ints, shorter: Floats) -> None:
     """A side runs to the nearest likelier candidate, so no threshold comes into it."""
     for index in range(len(gaps)):
         gap = gaps[index]
@@ -46,6 +46,7 @@ def _find_sides(gaps: Ints, chances: Floats, times: Floats, edges: Ints) -> None
                     other += step
                 edge += step
             edges[index, side] = edge
+        shorter[index] = min(times[gap] - times[edges[index, 0]], times[edges[index, 1]] - times[gap])
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.matching import match_closely
-from storyseg.arrays import Flags, Floats, Ints, compiled
+from storyseg.arrays import Flags, Floats, Ints, compiled, subroutine
 from storyseg.methods.fused.contrast import Words, compare_sides
 from storyseg.methods.fused.network import logit, sigmoid
 
@@ -77,15 +77,7 @@ def _predictors(candidates: Candidates, lengths: Lengths) -> Floats:
 
 def length_evidence(candidates: Candidates, lengths: Lengths) -> Floats:
     """The log-odds that each candidate gains from the lengths of the stories that it makes, over all segmentations."""
-    odds = np.concatenate(([0], np.maximum(candidates.own, candidates.gathered), [0]))
-    before, after = (
-        _sum_paths(direction * candidates.edges[::direction], odds[::direction].copy(), *map(float, lengths))[
-            ::direction
-        ]
-        for direction in (1, -1)
-    )
-    chances = np.clip(np.exp(before + after - odds - before[-1])[1:-1], 1e-6, 1 - 1e-6)
-    return np.clip(logit(chances) - odds[1:-1], -4, 4)
+    return _weigh_lengths(candidates.edges, np.maximum(candidates.own, candidates.gathered), *map(float, lengths))
 
 
 def spread_of(lengths: Floats) -> float:
@@ -145,6 +137,22 @@ def _claim(order: Ints, unclaimed: Floats, times: Floats, tolerance: float, mass
 
 
 @compiled
+def _weigh_lengths(edges: Floats, log_odds: Floats, mean: float, spread: float) -> Floats:
+    """By the forward-backward algorithm. Going backward is going forward over the mirrored program."""
+    last = len(edges) - 1
+    odds, mirrored_odds, mirrored = np.zeros(last + 1), np.zeros(last + 1), np.empty(last + 1)
+    for edge in range(last + 1):
+        mirrored[last - edge] = -edges[edge]
+        odds[edge] = mirrored_odds[last - edge] = log_odds[edge - 1] if 0 < edge < last else 0
+    before, after = _sum_paths(edges, odds, mean, spread), _sum_paths(mirrored, mirrored_odds, mean, spread)
+    gains = np.empty(last - 1)
+    for edge in range(1, last):
+        chance = min(max(np.exp(before[edge] + after[last - edge] - odds[edge] - before[last]), 1e-6), 1 - 1e-6)
+        gains[edge - 1] = min(max(np.log(chance / (1 - chance)) - odds[edge], -4.0), 4.0)
+    return gains
+
+
+@subroutine
 def _sum_paths(edges: Floats, odds: Floats, mean: float, spread: float) -> Floats:
     """The log of the total weight of all segmentations up to a cut at each edge.
 

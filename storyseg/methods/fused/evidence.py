@@ -1,6 +1,7 @@
 """The evidence at each gap, as the columns that the network reads."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -67,10 +68,10 @@ def gather_evidence(
     vocabulary: Vocabulary,
     chains: ChainFit,
     background: Background,
-) -> Floats:
-    """A row for each gap. The columns of the cues, the markers and the story length are left at zero."""
+    evidence: Floats,
+) -> Iterator[None]:
+    """Fills a row of zeros for each gap, in passes. The columns of the cues, markers and story length are left."""
     clock, size = grams.clock, document.size
-    evidence = np.zeros((size, WIDTH), np.float32)
     width = cohesion.band_width(clock)
     windows = cohesion.find_windows(clock, width)
     rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY, dtype=np.float32)
@@ -84,12 +85,13 @@ def gather_evidence(
         cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, COLUMNS[f"{name} links"]])
         cohesion.window_cosines(products, windows, cosines)
         _take_roots(cosines)
+    yield None
     if "vectors" in vocabulary:
         vectors = np.zeros((size, DIMENSIONS), np.float32)
         add_vectors(grams.words, grams.bounds, vocabulary["words"], vocabulary["vectors"], vectors)
         cohesion.pair_vectors(vectors, products)
         cohesion.window_cosines(products, windows, evidence[:, COLUMNS["vector cosines"]])
-
+    yield None
     evidence[:, COLUMNS["chains"].start] = np.arcsinh(normalised_score(document, chains) * 3) / 3
     repeats = evidence[:, COLUMNS["repeats"]]
     find_repeats(grams.ids[SHINGLE], grams.bounds, vocabulary["repeated"], repeats)
@@ -99,7 +101,6 @@ def gather_evidence(
     archive = min(1.0, math.log1p(vocabulary["passages"]) / 9), float("vectors" in vocabulary)
     _describe_shape(clock, document.term_bounds, topicality, grams.bounds, archive, evidence[:, COLUMNS["shape"]])
     _standardise(evidence, evidence[:, COLUMNS["relative cosines"]])
-    return evidence
 
 
 @compiled

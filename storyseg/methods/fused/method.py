@@ -81,9 +81,12 @@ def _segment_stretch(
     if not vocabulary["passages"]:  # the model saw none of this language, so the program is its own archive
         vocabulary, background = learn_vocabulary([document]), Background()
         background.add(document)
-    program = extract_features(document, vocabulary, parameters["chains"], background)
+    passes = extract_features(document, vocabulary, parameters["chains"], background)
+    while (program := next(passes)) is None:
+        if parameters["vocabulary"]["passages"]:  # or a batch would hold each program's own tables
+            yield None
     program.set_story_length(expected_lengths(program, parameters, settings.story_length).mean)
-    del vocabulary, background  # or a batch would hold each program's own
+    del passes, vocabulary, background
     yield None
     if "markers" in parameters:
         program.add_markers(find_markers(document), parameters["markers"])

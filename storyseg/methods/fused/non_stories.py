@@ -3,7 +3,7 @@
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Flags, Floats, Ints
+from storyseg.arrays import Flags, Floats, Ints, compiled
 from storyseg.languages.text import LETTER
 from storyseg.methods.fused.evidence import COLUMNS
 
@@ -53,9 +53,16 @@ def find_mixed_case(document: Document) -> list[Passage]:
     ]
 
 
+@compiled
 def mostly(chances: Floats, times: Floats, boundaries: Ints) -> Flags:
     """Whether something holds for most of each segment's time."""
-    return np.add.reduceat((chances - 0.5) * np.diff(times), np.concatenate(([0], boundaries))) > 0
+    holds, first = np.empty(len(boundaries) + 1, np.bool_), 0
+    for segment in range(len(holds)):
+        end, lead = boundaries[segment] if segment < len(boundaries) else len(chances), 0.0
+        for sentence in range(first, end):
+            lead += (chances[sentence] - 0.5) * (times[sentence + 1] - times[sentence])
+        holds[segment], first = lead > 0, end
+    return holds
 
 
 def within_breaks(non_story: Flags, edges: Floats) -> Flags:

@@ -115,14 +115,15 @@ def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Vocabulary:
 @compiled
 def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floats) -> None:
     """Sum each sentence's word vectors."""
-    found = np.empty(len(words) + 1, np.uint16)
-    for sentence in range(len(sums)):
-        count = np.uint32(0)
+    found, ends, count = np.empty(len(words) + 1, np.uint16), np.zeros(len(bounds), np.uint32), np.uint32(0)
+    for sentence in range(len(sums)):  # all look-ups come first, so that they wait for memory together
         for word in words[bounds[sentence] : bounds[sentence + 1]]:
-            found[count] = rows[word & BUCKETS - 1]
+            found[count] = rows[np.uint32(word & BUCKETS - 1)]
             count = np.uint32(count + (found[count] > 0))
+        ends[sentence + 1] = count
+    for sentence in range(len(sums)):
         total = sums[sentence]
-        for row in found[:count]:
+        for row in found[ends[sentence] : ends[sentence + 1]]:
             for dimension in range(len(total)):
                 total[dimension] += np.float32(vectors[row, dimension])
 
@@ -130,13 +131,14 @@ def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floa
 @compiled
 def find_repeats(shingles: Ints, bounds: Ints, repeated: Ints, shares: Floats) -> None:
     """How much of each sentence comes word for word on several days, and the mean of that over the program."""
-    total = 0.0
+    total, mask = 0.0, np.uint32(len(repeated) - 1)
     for sentence in range(len(shares)):
-        known, looked_at = 0, 0.5
+        known = looked_at = 0
         for shingle in shingles[bounds[sentence] + 4 : bounds[sentence + 1] + 4]:  # each is filed under its last unit
             sampled = shingle & SHINGLE_STRIDE - 1 == 0
             looked_at += sampled
-            known += repeated[(shingle // SHINGLE_STRIDE & len(repeated) - 1) * sampled] == shingle
-        shares[sentence, 0], total = known / looked_at, total + known / looked_at
+            known += repeated[(np.uint32(shingle) // np.uint32(SHINGLE_STRIDE) & mask) * np.uint32(sampled)] == shingle
+        shares[sentence, 0] = share = known / (looked_at + 0.5)
+        total += share
     for sentence in range(len(shares)):
         shares[sentence, 1] = total / len(shares)  # a whole program that is aired again is still made of stories
