@@ -145,6 +145,11 @@ def segment(programs: Iterable[Program], model: Model) -> dict[str, list[Place]]
     return found
 
 
+def segment_unlabelled(archive: list[Program]) -> dict[str, list[Place]]:
+    """As the command would without a model."""
+    return segment(archive, fit(archive, Settings(), use_labels=False))
+
+
 def print_heading(title: str, *columns: str) -> None:
     print(f"\n### {title}\n")
     print_row(*columns)

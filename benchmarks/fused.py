@@ -130,17 +130,13 @@ def labels(args: argparse.Namespace) -> None:
         corpora.print_row(name, *(left_out.cell(left_out.mean(gains[count], language), "+.3f") for count in LABELLED))
 
 
-def _segmented(archive: list[Program]) -> dict:
-    return corpora.segment(archive, corpora.fit(archive, Settings(), use_labels=False))
-
-
 def small(args: argparse.Namespace) -> None:
     sizes = (1, 4, args.limit)
     results: dict[int, dict[str, np.ndarray]] = {size: {} for size in sizes}
     uncut = {}
     for show, programs in left_out.each_show(args.shows or left_out.NEWS, args.limit, args.folds):
         for size in sizes:
-            parts = (_segmented(programs[first : first + size]) for first in range(0, len(programs), size))
+            parts = (corpora.segment_unlabelled(programs[first : first + size]) for first in range(0, len(programs), size))
             results[size][show] = left_out.figures(
                 programs, {name: cuts for part in parts for name, cuts in part.items()}
             )
@@ -152,7 +148,7 @@ def small(args: argparse.Namespace) -> None:
         ]
         if stories:
             uncut[show] = np.mean(
-                [not _segmented([story])["story"] for story in corpora.spread(stories, 10)], keepdims=True
+                [not corpora.segment_unlabelled([story])["story"] for story in corpora.spread(stories, 10)], keepdims=True
             )
     corpora.print_heading("Little to learn from", "programs in the archive", *left_out.LANGUAGES.values())
     for size in sizes:
@@ -173,7 +169,7 @@ def languages(args: argparse.Namespace) -> None:
         [each for each in shows if corpora.SHOWS[each].language == "en"], args.limit, args.folds
     ):
         for result, archive in zip(results, (programs, list(map(simulation.enciphered, programs))), strict=True):
-            result[show] = left_out.figures(programs, _segmented(archive))
+            result[show] = left_out.figures(programs, corpora.segment_unlabelled(archive))
         corpora.print_row(f"`{show}`", *(left_out.cell(result[show]) for result in results))
     corpora.print_row("mean", *(left_out.cell(left_out.mean(result, "en")) for result in results))
 
@@ -185,7 +181,7 @@ def languages(args: argparse.Namespace) -> None:
             Program(str(index), first.utterances + second.utterances, "zh")
             for index, (first, second) in enumerate(pairs)
         ]
-        found = _segmented(joined)
+        found = corpora.segment_unlabelled(joined)
         for side, name in enumerate(halves):
             own, cuts = [pair[side] for pair in pairs], {}
             for index, pair in enumerate(pairs):
@@ -194,7 +190,7 @@ def languages(args: argparse.Namespace) -> None:
                     each for each in shifted if (0, 0) < each < (len(pair[side].utterances), 0)
                 ]
             corpora.print_row(
-                f"`{name}`", *(left_out.cell(left_out.figures(own, each)) for each in (_segmented(own), cuts))
+                f"`{name}`", *(left_out.cell(left_out.figures(own, each)) for each in (corpora.segment_unlabelled(own), cuts))
             )
 
 
