@@ -81,9 +81,9 @@ class Show(NamedTuple):
 def prepared(args: argparse.Namespace) -> Iterator[Show]:
     for name, programs in left_out.each_show(args.shows or left_out.NEWS, args.limit, args.folds):
         documents = [analyse(program, Settings()) for program in programs]
-        features = archives.features_of(documents)
+        features = archives.features_of(documents, starter.prior_for(documents[0].language))
         for document, program in zip(documents, features, strict=True):
-            program.add_markers(find_markers(document), starter.starter()["markers"])
+            program.add_markers(find_markers(document), starter.markers_for(document.language))
         yield Show(name, documents, features)
 
 
@@ -136,7 +136,9 @@ def small(args: argparse.Namespace) -> None:
     uncut = {}
     for show, programs in left_out.each_show(args.shows or left_out.NEWS, args.limit, args.folds):
         for size in sizes:
-            parts = (corpora.segment_unlabelled(programs[first : first + size]) for first in range(0, len(programs), size))
+            parts = (
+                corpora.segment_unlabelled(programs[first : first + size]) for first in range(0, len(programs), size)
+            )
             results[size][show] = left_out.figures(
                 programs, {name: cuts for part in parts for name, cuts in part.items()}
             )
@@ -148,7 +150,8 @@ def small(args: argparse.Namespace) -> None:
         ]
         if stories:
             uncut[show] = np.mean(
-                [not corpora.segment_unlabelled([story])["story"] for story in corpora.spread(stories, 10)], keepdims=True
+                [not corpora.segment_unlabelled([story])["story"] for story in corpora.spread(stories, 10)],
+                keepdims=True,
             )
     corpora.print_heading("Little to learn from", "programs in the archive", *left_out.LANGUAGES.values())
     for size in sizes:
@@ -190,7 +193,8 @@ def languages(args: argparse.Namespace) -> None:
                     each for each in shifted if (0, 0) < each < (len(pair[side].utterances), 0)
                 ]
             corpora.print_row(
-                f"`{name}`", *(left_out.cell(left_out.figures(own, each)) for each in (corpora.segment_unlabelled(own), cuts))
+                f"`{name}`",
+                *(left_out.cell(left_out.figures(own, each)) for each in (corpora.segment_unlabelled(own), cuts)),
             )
 
 

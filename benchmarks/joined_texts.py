@@ -1,6 +1,6 @@
-"""Real texts in other languages, joined into programs, as Markdown: python -m benchmarks.joined_texts NLTK_DATA HKCANCOR
+"""Real texts in other languages, joined into programs: python -m benchmarks.joined_texts NLTK_DATA HKCANCOR
 
-No labelled broadcasts in these languages are public. A join between two texts is a plainer boundary than a broadcast
+No labelled broadcasts in these languages were at hand. A join between two texts is a plainer boundary than a broadcast
 has, so the figures show that a language works, not how well its news is cut. The shipped weights saw none of this text.
 """
 
@@ -85,7 +85,9 @@ def main() -> None:
         (english, args.nltk_data / "corpora" / "abc"),
     ):
         programs = join(list(read(folder)))
-        languages = {stretch.language for each in programs for stretch in analyse(each, Settings()).transcript.stretches}
+        languages = {
+            stretch.language for each in programs for stretch in analyse(each, Settings()).transcript.stretches
+        }
         alone = {name: cuts for each in programs for name, cuts in corpora.segment_unlabelled([each]).items()}
         cells = (left_out.figures(programs, found) for found in (corpora.segment_unlabelled(programs), alone))
         corpora.print_row(read.__name__.title(), len(programs), " ".join(sorted(languages)), *map(left_out.cell, cells))

@@ -15,10 +15,12 @@ from storyseg.fitting.method import get_method
 from storyseg.fitting.statistics import Counts
 from storyseg.methods.fused.features import Features, training_features
 from storyseg.methods.fused.markers import Markers, find_markers
+from storyseg.methods.fused.topicality import NO_PRIOR, Prior
 from storyseg.methods.fused.vocabulary import learn_vocabulary
 from storyseg.program import Program
 from storyseg.settings import Settings
 from tools import simulation
+from tools.priors import Uses, priors_of
 
 STYLES = {
     "long": simulation.long_stories,
@@ -50,25 +52,26 @@ class Archive(NamedTuple):
         return Archive(*self[:3], *([column[index] for index in kept] for column in self[3:]))
 
 
-def features_of(documents: list[Document]) -> list[Features]:
+def features_of(documents: list[Document], prior: Prior) -> list[Features]:
     """As a fit without labels would extract them."""
-    counts, vocabulary = Counts(), learn_vocabulary(documents)
+    counts, vocabulary = Counts(), learn_vocabulary(documents, prior)
     for document in documents:
         counts.add(document, None, get_method("fused"))
     chains = fit_chains(counts.endpoints_of(ALL, False), Settings().distribution)
     return [training_features(document, vocabulary, chains, counts.background) for document in documents]
 
 
-def simulate(shows: Iterable[str], scale: float = 1) -> Iterator[Archive]:
-    """`scale` shrinks the number of programs."""
+def simulate(shows: Iterable[str], uses: Uses, scale: float = 1) -> Iterator[Archive]:
+    """`scale` shrinks the number of programs. A show's prior never saw its broadcaster, as a user's will not have."""
     for show in shows:
         generator = np.random.default_rng(0)
         _, broadcaster, weight, news = corpora.SHOWS[show]
+        priors = priors_of(uses, {name for _, name in uses} - {broadcaster})
         programs = corpora.load(corpora.files_of(show)[0], round(scale * max(36, PROGRAMS_BY_WEIGHT * weight)) + 2)
         if show in corpora.ALL_NEWS:
             programs = [msgspec.structs.replace(program, non_story_starts=[]) for program in programs]
         for part in np.array_split(np.arange(len(programs)), -(-len(programs) // WHOLE)):
-            yield _archive(show, "whole", [programs[index] for index in part], generator)
+            yield _archive(show, "whole", [programs[index] for index in part], priors, generator)
         programs = [program for program in programs if corpora.broadcaster_of(show, program) == broadcaster]
         styles = [
             "real",
@@ -82,7 +85,7 @@ def simulate(shows: Iterable[str], scale: float = 1) -> Iterator[Archive]:
                 while sentences > 0:
                     first = generator.integers(max(1, len(programs) - size + 1))
                     drawn = _restyled(programs, first, size, style, generator)
-                    archive = _archive(show, style, drawn, generator)
+                    archive = _archive(show, style, drawn, priors, generator)
                     sentences -= 30 + sum(len(program.evidence) for program in archive.programs)
                     yield archive
 
@@ -105,11 +108,13 @@ def _restyled(
     return rebuilt if kinds else [msgspec.structs.replace(program, non_story_starts=None) for program in rebuilt]
 
 
-def _archive(show: str, style: str, programs: list[Program], generator: np.random.Generator) -> Archive:
+def _archive(
+    show: str, style: str, programs: list[Program], priors: dict[str, Prior], generator: np.random.Generator
+) -> Archive:
     documents = [analyse(program, Settings()) for program in programs]
     if len(programs) <= max(SIZES) and generator.random() < 0.3:
         documents = [document.fragmented() for document in documents]
     broadcasters = [corpora.broadcaster_of(show, program) for program in programs]
-    return Archive(
-        show, style, documents[0].language, broadcasters, features_of(documents), list(map(find_markers, documents))
-    )
+    language = documents[0].language
+    features = features_of(documents, priors.get(language, NO_PRIOR))
+    return Archive(show, style, language, broadcasters, features, list(map(find_markers, documents)))

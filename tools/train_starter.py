@@ -23,8 +23,10 @@ from storyseg.methods.fused.decoding import PREDICTORS, Lengths, calibrate, infe
 from storyseg.methods.fused.evidence import COLUMNS, WIDTH
 from storyseg.methods.fused.features import MIN_CUE_PROGRAMS, Features, teach_cues
 from storyseg.methods.fused.network import BOUNDARY, NON_STORY, Network, new_network
+from storyseg.methods.fused.starter import script_of
 from storyseg.methods.fused.training import Example, Schedule, train
 from tools.archives import Archive, simulate
+from tools.priors import count_words, priors_of
 
 SHIPPED = Path(__file__).resolve().parents[1] / "storyseg" / "methods" / "fused" / "starter.json"
 STYLE_WEIGHTS = {
@@ -88,7 +90,17 @@ def shared_phrases(archives: list[Archive]) -> Ints:
     return known
 
 
-def fit_markers(archives: list[Archive], copies: list[Archive]) -> Ints:
+def fit_markers(archives: list[Archive], copies: list[Archive]) -> dict[str, Ints]:
+    """A table for each script, since in one their phrases would crowd each other out."""
+    return {
+        script: _fit_table(
+            *([each for each in group if script_of(each.language) == script] for group in (archives, copies))
+        )
+        for script in sorted({script_of(archive.language) for archive in archives})
+    }
+
+
+def _fit_table(archives: list[Archive], copies: list[Archive]) -> Ints:
     """Also gives each program the scores of a table that never saw its broadcaster, as a user's show will have."""
     known, rows, boundaries = shared_phrases(archives), list(_whole(archives)), Counter[str]()
     for show, _, program, _ in rows:
@@ -192,10 +204,10 @@ def train_starter(weighted: Weighted, originals: int, fold: int | None, steps: i
     weighted = [(archive.without(fold), weight) for archive, weight in weighted]
     archives = [archive for archive, _ in weighted[:originals] if archive.programs]
     copies = [archive for archive, _ in weighted[originals:] if archive.programs]
-    table, regression = fit_markers(archives, copies), fit_story_length(archives)
+    tables, regression = fit_markers(archives, copies), fit_story_length(archives)
     tell_story_lengths(archives + copies, regression)
     network = train_on([each for each in weighted if each[0].programs], steps)
-    return {"network": network, "markers": table, "story_length": regression}
+    return {"network": network, "markers": tables, "story_length": regression}
 
 
 def judge(archive: Archive, weights: Weights) -> Floats:
@@ -203,7 +215,7 @@ def judge(archive: Archive, weights: Weights) -> Floats:
     network, kept = weights["network"], slice(MAX_CALIBRATION_PROGRAMS)
     archive = _copied(archive._replace(programs=archive.programs[kept]))
     for program, phrases in zip(archive.programs, archive.markers[kept], strict=True):
-        program.add_markers(phrases, weights["markers"])
+        program.add_markers(phrases, weights["markers"][script_of(archive.language)])
     mean = granularity.infer_story_length(archive.programs, archive.language, weights["story_length"])
     mean = granularity.refine_story_length(archive.programs, mean, network)
     for program in archive.programs:
@@ -231,11 +243,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--shows", nargs="+", choices=corpora.SHOWS, default=corpora.SHOWS)
     parser.add_argument("--scale", type=float, default=1, help="of the programs and the steps, for a trial")
     args = parser.parse_args(arguments)
-    archives, steps = list(simulate(args.shows, args.scale)), round(STEPS * args.scale)
+    uses = count_words(args.shows, args.scale)
+    archives, steps = list(simulate(args.shows, uses, args.scale)), round(STEPS * args.scale)
     weighted = add_cued_copies(archives, steps // 8)
     trained, judged = {}, {}
     for fold in (None, *range(len(corpora.FOLDS))):
         trained[fold] = train_starter(weighted, len(archives), fold, steps)
+        trained[fold]["priors"] = priors_of(uses, {name for _, name in uses if corpora.fold_of(name) != fold})
         save(trained[fold], args.folds / f"{'all' if fold is None else fold}.json")
         for archive in archives:
             show = corpora.SHOWS[archive.show]

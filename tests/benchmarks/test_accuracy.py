@@ -16,7 +16,7 @@ def folds(tmp_path_factory):
     from tools import train_starter
 
     folder = tmp_path_factory.mktemp("folds")
-    shows = ["ntd-pinpan", "zaokafei-asr", "captions-2019-magazine"]
+    shows = ["ntd-pinpan", "zaokafei-asr", "captions-2019-magazine", "cnn"]
     train_starter.main(
         ["--shows", *shows, "--scale", "0.005", "--folds", str(folder), "--output", str(folder / "all.json")]
     )
@@ -30,10 +30,8 @@ def test_training_gives_weights_of_the_shipped_form(folds):
     from storyseg.methods.fused.starter import starter
 
     def shapes(weights):
-        return {
-            name: [each.shape for each in value] if name == "network" else value.shape
-            for name, value in weights.items()
-        }
+        arrays = [*weights["network"], *weights["markers"].values(), weights["story_length"], weights["calibration"]]
+        return [each.shape for each in arrays], {code: len(prior) for code, prior in weights["priors"].items()}
 
     assert shapes(decode_arrays(msgspec.json.decode((folds / "all.json").read_bytes()))) == shapes(starter())
 

@@ -12,15 +12,8 @@ from storyseg.fitting.background import Background
 from storyseg.languages import ADVERB, CONNECTIVE, NUMBER, OTHER_WORD, PREPOSITION, PRONOUN, ROLES, TIME, VERB
 from storyseg.methods.fused import cohesion, markers
 from storyseg.methods.fused.grams import SHINGLE, Grams
-from storyseg.methods.fused.vocabulary import (
-    BUCKETS,
-    DIMENSIONS,
-    TOPICALITY_STEPS,
-    UNSEEN_PASSAGES,
-    Vocabulary,
-    add_vectors,
-    find_repeats,
-)
+from storyseg.methods.fused.topicality import BUCKETS, TOPICALITY_STEPS
+from storyseg.methods.fused.vocabulary import DIMENSIONS, UNSEEN_PASSAGES, Vocabulary, add_vectors, find_repeats
 
 MAX_RARITY = 7.0
 _WINDOWS, _LINKS = len(cohesion.WINDOWS), 3 * len(cohesion.LINK_SECONDS)

@@ -10,13 +10,11 @@ from storyseg.analysis.matching import count_hits
 from storyseg.chains.score import ChainFit
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Parameters, Training
-from storyseg.languages import get_language
 from storyseg.methods.fused import granularity, starter
 from storyseg.methods.fused.cues import merge_folds
 from storyseg.methods.fused.decision import decide, expected_lengths
-from storyseg.methods.fused.decoding import INTERCEPT, PREDICTORS, USUAL_SPREAD, calibrate, infer_spread
+from storyseg.methods.fused.decoding import USUAL_SPREAD, calibrate, infer_spread
 from storyseg.methods.fused.features import (
-    CENTRAL_SECONDS,
     MIN_CUE_PROGRAMS,
     Features,
     teach_cues,
@@ -35,9 +33,6 @@ RULE_PROGRAMS = 40
 MIN_PROGRAMS_TO_SPARE = 50
 MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
-CHARACTERS_SLOPE, WORDS_SHIFT = -0.8, 0.25
-SHIFT_LABELS = 3  # labelled programs, that halve either
-ESTIMATE_SHARE = 0.7  # of its distance from the typical story length: a new show strays less than it seems to
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
 RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
@@ -51,14 +46,13 @@ def learn_show(
     training: Training | None,
 ) -> Parameters:
     """`documents` gives the same ones on each call, those with labels first."""
-    start = starter.starter()
     background, story_length = (
         (training.background, training.settings.story_length) if training else (Background(), None)
     )
 
     def features(document: Document) -> Features:
         program = training_features(document, vocabulary, chains, background)
-        program.add_markers(find_markers(document), start["markers"])
+        program.add_markers(find_markers(document), starter.markers_for(language))
         return program
 
     programs = list(map(features, documents()))
@@ -86,16 +80,14 @@ def adapt(
     start, labelled = starter.starter(), [program for program in programs if program.targets is not None]
     share = len(labelled) / max(1, len(programs))
     parameters = {
-        **{name: start[name] for name in ("network", "markers", "calibration")},
+        **{name: start[name] for name in ("network", "calibration")},
+        "markers": starter.markers_for(language),
         "labelled_share": share,
         "min_confidence": MIN_CONFIDENCE,
         "joins_breaks": True,
         "cuts_boilerplate": True,
         **_learn_lengths(programs, labelled, language),
     }
-    if programs and not story_length:
-        shift = _shift(language, parameters["length_curve"][1].mean()) * SHIFT_LABELS / (SHIFT_LABELS + len(labelled))
-        parameters["calibration"] = start["calibration"] + round(shift, 3) * np.eye(PREDICTORS)[INTERCEPT]
     for program in programs + fragmented:
         program.set_story_length(expected_lengths(program, parameters, story_length).mean)
     if len(programs) >= MIN_CUE_PROGRAMS:
@@ -114,23 +106,12 @@ def adapt(
     return parameters
 
 
-def _shift(language: str, story_seconds: float) -> float:
-    """The log-odds that a boundary gains without labels, by how the language is written.
-
-    Left-out Chinese shows are cut too often where stories are long and too seldom where short, English ones too seldom.
-    """
-    if get_language(language).units_per_word == 1:
-        return WORDS_SHIFT
-    return CHARACTERS_SLOPE * float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), -1, 1))
-
-
 def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:
     if labelled:
         (mean, spread), curve = granularity.labelled_lengths(labelled), granularity.length_curve(labelled)
     else:
         start = starter.starter()
         estimate = granularity.infer_story_length(programs, language, start["story_length"])
-        estimate = estimate**ESTIMATE_SHARE * granularity.TYPICAL_SECONDS ** (1 - ESTIMATE_SHARE)
         mean, spread = granularity.refine_story_length(programs, estimate, start["network"]), USUAL_SPREAD
         curve = np.array([[0], [round(mean, 1)]])
     pace = float(np.median([program.pace for program in programs] or 1))

@@ -16,6 +16,8 @@ from storyseg.methods.fused.features import extract_features
 from storyseg.methods.fused.learning import learn_show
 from storyseg.methods.fused.markers import find_markers
 from storyseg.methods.fused.non_stories import find_mixed_case
+from storyseg.methods.fused.starter import prior_for
+from storyseg.methods.fused.topicality import NO_PRIOR
 from storyseg.methods.fused.vocabulary import learn_vocabulary
 from storyseg.settings import Settings
 
@@ -38,10 +40,10 @@ def fit(training: Training) -> Parameters:
             elif keep_others:
                 others[part.language].append(part)
 
-    vocabulary = learn_vocabulary(own_stretches(keep_others=True))
+    vocabulary = learn_vocabulary(own_stretches(keep_others=True), prior_for(training.language))
     parameters = learn_show(own_stretches, vocabulary, chains, training.language, training)
     parameters["other_languages"] = {
-        code: learn_show(parts.__iter__, learn_vocabulary(parts), chains, code, training)
+        code: learn_show(parts.__iter__, learn_vocabulary(parts, prior_for(code)), chains, code, training)
         for code, parts in sorted(others.items())
     }
     parameters["language"] = training.language
@@ -59,7 +61,7 @@ def segment(
     fits, found = {parameters["language"]: parameters, **parameters["other_languages"]}, list[Segmentation]()
     for part in parts:
         own = fits.get(part.language) or learn_show(
-            tuple, learn_vocabulary(()), parameters["chains"], part.language, None
+            tuple, learn_vocabulary((), NO_PRIOR), parameters["chains"], part.language, None
         )
         found += filter(None, _segment_stretch(part, own, background, settings))
     firsts = np.cumsum([0, *(part.size for part in parts[:-1])])
@@ -79,7 +81,7 @@ def _segment_stretch(
     """A pass for each large table."""
     vocabulary = parameters["vocabulary"]
     if not vocabulary["passages"]:  # the model saw none of this language, so the program is its own archive
-        vocabulary, background = learn_vocabulary([document]), Background()
+        vocabulary, background = learn_vocabulary([document], prior_for(document.language)), Background()
         background.add(document)
     passes = extract_features(document, vocabulary, parameters["chains"], background)
     while (program := next(passes)) is None:

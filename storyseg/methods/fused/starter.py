@@ -6,12 +6,31 @@ from typing import Any
 
 import msgspec
 
+from storyseg.arrays import Ints
 from storyseg.fitting.encoding import decode_arrays
+from storyseg.languages import get_language
+from storyseg.methods.fused.topicality import NO_PRIOR, Prior
 
 
 @cache
 def starter() -> dict[str, Any]:
-    """Holds "network", "markers", "story_length" (the regression) and "calibration". See tools/train_starter.py."""
+    """Holds "network", "story_length" (the regression), "calibration", "markers" by script and "priors" by language.
+
+    See tools/train_starter.py.
+    """
     stored = files(__package__).joinpath("starter.json").read_bytes()
     weights: dict[str, Any] = decode_arrays(msgspec.json.decode(stored))
     return weights
+
+
+def script_of(language: str) -> str:
+    return "characters" if get_language(language).units_per_word > 1 else "words"
+
+
+def markers_for(language: str) -> Ints:
+    table: Ints = starter()["markers"][script_of(language)]
+    return table
+
+
+def prior_for(language: str) -> Prior:
+    return Prior(*starter()["priors"].get(language, NO_PRIOR))

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints, compiled, owners
+from storyseg.arrays import Floats, Ints, compiled
 from storyseg.methods.fused.grams import SHINGLE, find_grams
+from storyseg.methods.fused.topicality import BUCKETS, Prior, WordUse, distinct
 
-BUCKETS = 1 << 18
-PASSAGE_SECONDS = 40
-TOPICALITY_STEPS = 16  # to a unit of weight, as stored
 UNSEEN_PASSAGES = 20  # assumed to lack each word, or one story alone would make its own words look common
 DIMENSIONS = 48
 MAX_WORDS = 24_000
@@ -24,9 +22,8 @@ SHINGLE_STRIDE = 4  # one shingle in this many is looked at, chosen by its hash
 Vocabulary = dict[str, Any]
 
 
-def learn_vocabulary(documents: Iterable[Document]) -> Vocabulary:
-    counts, carried = np.zeros((2, BUCKETS), np.int32)
-    passages, rows = 0, []
+def learn_vocabulary(documents: Iterable[Document], prior: Prior) -> Vocabulary:
+    use, rows = WordUse(), []
     days: dict[str, list[Ints]] = defaultdict(list)
     fingerprints = set()
     for number, document in enumerate(documents):
@@ -35,24 +32,17 @@ def learn_vocabulary(documents: Iterable[Document]) -> Vocabulary:
         if fingerprint in fingerprints:  # aired again
             continue
         fingerprints.add(fingerprint)
-        sentence_passages = np.unique(grams.clock[:-1] // PASSAGE_SECONDS, return_inverse=True)[1]
-        keys = (passages + sentence_passages)[owners(grams.bounds)] * BUCKETS
-        pairs = _distinct(keys + (grams.words & BUCKETS - 1))
-        np.add.at(counts, pairs & BUCKETS - 1, np.int32(1))
-        np.add.at(carried, _in_both(pairs, pairs + BUCKETS) & BUCKETS - 1, np.int32(1))
-        if passages < MAX_VECTOR_PASSAGES:
+        wanted, pairs = use.passages < MAX_VECTOR_PASSAGES, use.add(grams)
+        if wanted:
             rows.append(pairs)
-        passages += int(sentence_passages[-1]) + 1
         day = (document.program.aired_at or "")[:10] or str(number)
         days[day].append(grams.ids[SHINGLE][grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0])
 
-    used, seen = np.flatnonzero(counts), passages + UNSEEN_PASSAGES
-    topicality = np.full(BUCKETS, _topicality(np.zeros(1, int), np.zeros(1, int), seen)[0])
-    topicality[used] = _topicality(counts[used], carried[used], seen)
-    vocabulary: Vocabulary = {"passages": passages, "topicality": topicality}
-    vocabulary["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
-    if passages >= MIN_VECTOR_PASSAGES:
-        vocabulary |= _word_vectors(np.concatenate(rows), counts, -np.log((counts + 1) / seen))
+    vocabulary: Vocabulary = {"passages": use.passages, "topicality": use.topicality(prior)}
+    vocabulary["repeated"] = _repeated([distinct(np.concatenate(shingles)) for shingles in days.values()])
+    if use.passages >= MIN_VECTOR_PASSAGES:
+        rarity = -np.log((use.counts + 1) / (use.passages + UNSEEN_PASSAGES))
+        vocabulary |= _word_vectors(np.concatenate(rows), use.counts, rarity)
     return vocabulary
 
 
@@ -65,24 +55,6 @@ def _repeated(days: list[Ints]) -> Ints:
     slots, commonest = np.unique(shingles // SHINGLE_STRIDE % len(table), return_index=True)
     table[slots] = shingles[commonest]
     return table
-
-
-def _topicality(counts: Ints, carried: Ints, passages: int) -> Ints:
-    """A word marks a topic as far as using it raises the chance that the next passage uses it too."""
-    share = (counts + 1) / passages
-    again = (carried + 4 * (0.12 + 0.88 * share)) / (counts + 4)
-    weights = 1.6 * np.log(again / (share + 0.002)) * (again / 0.2) ** 0.25
-    return (np.clip(weights, 0, 7) * TOPICALITY_STEPS).astype(np.uint8)
-
-
-def _in_both(first: Ints, second: Ints) -> Ints:
-    merged = np.sort(np.concatenate((first, second)))
-    return merged[1:][merged[1:] == merged[:-1]]
-
-
-def _distinct(values: Ints) -> Ints:
-    values = np.sort(values)
-    return values[np.diff(values, prepend=-1) > 0]
 
 
 def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Vocabulary:
