@@ -116,5 +116,6 @@ def _archive(
         documents = [document.fragmented() for document in documents]
     broadcasters = [corpora.broadcaster_of(show, program) for program in programs]
     language = documents[0].language
-    features = features_of(documents, priors.get(language, NO_PRIOR))
+    lacks_prior = len(programs) <= max(SIZES) and generator.random() < 0.15  # as most languages do
+    features = features_of(documents, NO_PRIOR if lacks_prior else priors.get(language, NO_PRIOR))
     return Archive(show, style, language, broadcasters, features, list(map(find_markers, documents)))

@@ -48,7 +48,7 @@ MIN_BROADCASTERS, MIN_USES = 3, 8  # of a marker
 KIND_QUANTILES = (0.55, 0.8)  # of the captions' segments, by how like filler they read: news below, filler above
 # How often a crop lacks each kind of evidence, so that the network leans on none.
 OPTIONAL = {"grammar": 0.22, "shape": 0.2, "markers": 0.15}
-STEPS = 12_000
+STEPS = 16_000
 SCHEDULE = Schedule(STEPS, 4.5e-3, 0.3, 0, 0.25, 0.15, tuple((COLUMNS[name], OPTIONAL[name]) for name in OPTIONAL))
 MAX_CALIBRATION_PROGRAMS = 40  # of an archive
 

@@ -36,6 +36,10 @@ class Language:
     title_length: int  # characters
 
 
+def share_lexicon(code: str, other: str) -> bool:
+    return _MODULES.get(code, code) == _MODULES.get(other, other)
+
+
 @lru_cache(maxsize=256)
 def get_language(code: str) -> Language:
     if code not in _MODULES:

@@ -31,7 +31,6 @@ FRAGMENTED_GAPS = 40_000  # of labelled programs, that are learned as fragments 
 PHRASE_GAPS = 15_000  # from which the cue phrases are listed
 RULE_PROGRAMS = 40
 MIN_PROGRAMS_TO_SPARE = 50
-MIN_CONFIDENCE = 0.45  # cuts below it are mostly near misses at best, which cost exact F1
 CALIBRATION_INERTIA = 40
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
@@ -83,7 +82,7 @@ def adapt(
         **{name: start[name] for name in ("network", "calibration")},
         "markers": starter.markers_for(language),
         "labelled_share": share,
-        "min_confidence": MIN_CONFIDENCE,
+        "min_confidence": 0.0,  # some stored models have a floor
         "joins_breaks": True,
         "cuts_boilerplate": True,
         **_learn_lengths(programs, labelled, language),

@@ -8,7 +8,7 @@ import msgspec
 
 from storyseg.arrays import Ints
 from storyseg.fitting.encoding import decode_arrays
-from storyseg.languages import get_language
+from storyseg.languages import get_language, share_lexicon
 from storyseg.methods.fused.topicality import NO_PRIOR, Prior
 
 
@@ -33,4 +33,6 @@ def markers_for(language: str) -> Ints:
 
 
 def prior_for(language: str) -> Prior:
-    return Prior(*starter()["priors"].get(language, NO_PRIOR))
+    """Languages that share a lexicon, as Cantonese does Mandarin's, share its prior."""
+    priors = (prior for code, prior in starter()["priors"].items() if share_lexicon(code, language))
+    return Prior(*next(priors, NO_PRIOR))
