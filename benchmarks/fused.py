@@ -16,7 +16,6 @@ import numpy as np
 from storyseg.analysis.document import Document, analyse
 from storyseg.fitting.method import Parameters
 from storyseg.methods.fused import decision, decoding, delivery, learning, starter
-from storyseg.methods.fused.evidence import COLUMNS
 from storyseg.methods.fused.features import Features
 from storyseg.methods.fused.markers import find_markers
 from storyseg.program import Program
@@ -25,7 +24,6 @@ from tools import archives, simulation
 
 LABELLED = (3, 10)
 MIN_REST = 4  # programs to measure on, after the labelled ones
-EVIDENCE = ("markers", "noun", "word", "vector", "relative", "chains", "grammar", "shape", "repeats")
 
 
 def _returning(value: object) -> Any:
@@ -55,16 +53,12 @@ class Show(NamedTuple):
     documents: list[Document]
     features: list[Features]
 
-    def learn(self, labelled: range = range(0), without: str = "") -> tuple[list[Features], Parameters]:
+    def learn(self, labelled: range = range(0)) -> tuple[list[Features], Parameters]:
         programs = [replace(each, evidence=each.evidence.copy()) for each in self.features]
         for index, program in enumerate(programs):
             program.targets = copy(program.targets) if index in labelled else None
             if program.targets is not None:
                 program.targets[:, 1] = np.nan  # labels that give no kinds are the harder case
-        for columns in (columns for name, columns in COLUMNS.items() if without in name.split()):
-            level = np.concatenate([program.evidence[:, columns] for program in programs]).mean(axis=0, dtype=float)
-            for program in programs:
-                program.evidence[:, columns] = level
         return programs, learning.adapt(programs, [], self.documents[0].language, None)
 
     def figures(self, programs: list[Features], parameters: Parameters, skipped: range = range(0)) -> np.ndarray:
@@ -101,11 +95,14 @@ def ablations(args: argparse.Namespace) -> None:
             changes["the show's own cues"][show.name] = show.figures(*show.learn()) - whole
         with mock.patch.object(learning.granularity, "infer_story_length", _returning(90.0)):
             changes["the estimate of story length"][show.name] = show.figures(*show.learn()) - whole
-        for kind in EVIDENCE:
-            changes[f"{kind} evidence"][show.name] = show.figures(*show.learn(without=kind)) - whole
         for rule, replacement in RULES.items():
             with mock.patch.object(*replacement):
                 changes[rule][show.name] = show.figures(*fit) - whole
+    print_changes(changes)
+
+
+def print_changes(changes: dict[str, dict[str, np.ndarray]]) -> None:
+    """From each part's change on each show."""
     corpora.print_heading(
         "The change without one part", "without", *left_out.LANGUAGES.values(), "the show hit hardest"
     )

@@ -177,14 +177,19 @@ def with_cues(archive: Archive, network: Network, labelled: bool) -> Archive:
     return archive
 
 
-def train_on(weighted: Weighted, steps: int) -> Network:
+def train_on(weighted: Weighted, steps: int, unread: Sequence[slice] = (), seed: int = 0) -> Network:
+    """The columns of evidence that are `unread` get no weight."""
     sizes = [sum(len(program.evidence) ** 0.7 for program in archive.programs) for archive, _ in weighted]
     examples = [
         Example(program.evidence, program.targets, share / len(program.evidence) ** 0.3)
         for (archive, _), share in zip(weighted, shares(weighted, sizes), strict=True)
         for program in archive.programs
     ]
-    return train(new_network(WIDTH), examples, SCHEDULE._replace(steps=steps))
+    optional = (*SCHEDULE.optional, *((columns, 1) for columns in unread))
+    network = train(new_network(WIDTH, seed), examples, SCHEDULE._replace(steps=steps, optional=optional, seed=seed))
+    for columns in unread:
+        network[0][columns] = 0
+    return network
 
 
 def add_cued_copies(archives: list[Archive], steps: int) -> Weighted:
@@ -199,15 +204,17 @@ def add_cued_copies(archives: list[Archive], steps: int) -> Weighted:
     ]
 
 
-def train_starter(weighted: Weighted, originals: int, fold: int | None, steps: int) -> Weights:
-    """All but the calibration. The first `originals` archives have no cues, and the rest are copies of them."""
+def prepare_fold(weighted: Weighted, originals: int, fold: int | None) -> tuple[Weighted, Weights]:
+    """What a network learns from without one fold, and the weights that go with it.
+
+    The first `originals` archives have no cues, and the rest are copies of them.
+    """
     weighted = [(archive.without(fold), weight) for archive, weight in weighted]
     archives = [archive for archive, _ in weighted[:originals] if archive.programs]
     copies = [archive for archive, _ in weighted[originals:] if archive.programs]
     tables, regression = fit_markers(archives, copies), fit_story_length(archives)
     tell_story_lengths(archives + copies, regression)
-    network = train_on([each for each in weighted if each[0].programs], steps)
-    return {"network": network, "markers": tables, "story_length": regression}
+    return [each for each in weighted if each[0].programs], {"markers": tables, "story_length": regression}
 
 
 def judge(archive: Archive, weights: Weights) -> Floats:
@@ -248,7 +255,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     weighted = add_cued_copies(archives, steps // 8)
     trained, judged = {}, {}
     for fold in (None, *range(len(corpora.FOLDS))):
-        trained[fold] = train_starter(weighted, len(archives), fold, steps)
+        kept, trained[fold] = prepare_fold(weighted, len(archives), fold)
+        trained[fold]["network"] = train_on(kept, steps)
         trained[fold]["priors"] = priors_of(uses, {name for _, name in uses if corpora.fold_of(name) != fold})
         save(trained[fold], args.folds / f"{'all' if fold is None else fold}.json")
         for archive in archives:
