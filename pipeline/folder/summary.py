@@ -27,7 +27,7 @@ from storyseg.output.layout import FORMAT_VERSION, model_file
 from storyseg.program import Rejection
 
 SHOWN = 10
-_LIBRARIES = ("apache-beam", "jieba", "numba", "numpy", "pyarrow", "rjieba", "scipy")
+_LIBRARIES = ("apache-beam", "jieba", "numba", "numpy", "pyarrow", "scipy")
 
 
 @dataclass

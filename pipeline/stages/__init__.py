@@ -8,7 +8,7 @@ import msgspec
 
 from pipeline.job import Job
 
-_one_at_a_time = threading.Lock()  # a cluster's workers may have threads, and the tokenizers keep state
+_one_at_a_time = threading.Lock()  # a cluster's workers may have threads, and the lexicon keeps state
 
 
 class Outcome(msgspec.Struct, kw_only=True):

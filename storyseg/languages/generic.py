@@ -3,7 +3,7 @@
 import numpy as np
 
 from storyseg import languages
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled
 from storyseg.languages import Language, Terms
 from storyseg.languages.text import DIGIT, HAN, HAN_FIRST, HAN_LAST, HIRAGANA, Units, classify
 from storyseg.settings import Settings
@@ -81,5 +81,5 @@ def _hash_spans(codes: Ints, offsets: Ints, lengths: Ints) -> Ints:
     ids = np.zeros(len(offsets), np.int64)
     for span in range(len(ids)):
         for at in range(offsets[span], offsets[span] + lengths[span]):
-            ids[span] = (ids[span] + codes[at]) * 0x1E3779B97F4A7C15 >> 20 & _MASK
+            ids[span] = (ids[span] + codes[at]) * HASH_FACTOR >> 20 & _MASK
     return ids

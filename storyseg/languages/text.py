@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Ints, compiled, look_up
+from storyseg.arrays import HASH_FACTOR, Ints, compiled, look_up
 from storyseg.languages.derived import kept_on_disk
 
 HAN_FIRST, HAN_LAST = 0x3400, 0x9FFF
@@ -110,7 +110,7 @@ def _scan_units(codes: Ints, classes: Ints, ids: Ints, offsets: Ints, lengths: I
                 or (classes[at] == APOSTROPHE and at + 1 < len(codes) and classes[at + 1] == LETTER)
             ):
                 # Numbers of one length are alike: the form of a date or a sum is what repeats.
-                digest = (digest + (48 if classes[at] == DIGIT else codes[at])) * 0x1E3779B97F4A7C15 & _HASH_MASK
+                digest = (digest + (48 if classes[at] == DIGIT else codes[at])) * HASH_FACTOR & _HASH_MASK
                 digest ^= digest >> 29
                 at += 1
         elif classes[first] != HAN:

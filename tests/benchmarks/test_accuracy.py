@@ -61,5 +61,5 @@ def test_every_part_of_the_fused_benchmark_prints_figures(folds, monkeypatch, ca
     monkeypatch.setattr(sys, "argv", ["", "--shows", "ntd-jianxun", "--limit", "7", "--folds", str(folds)])
     fused.main()
     printed = capsys.readouterr().out
-    for row in ("`ntd-jianxun`", "up to 1", "`bbc`", "markers evidence", *fused.RULES):
+    for row in ("`ntd-jianxun`", "up to 1", "`bbc`", *fused.RULES):
         assert re.search(rf"\| {row} \| {FIGURES}", printed)

@@ -1,7 +1,6 @@
 """The evidence at each gap, as the columns that the network reads."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from storyseg.methods.fused import cohesion, markers
 from storyseg.methods.fused.grams import SHINGLE, Grams
 from storyseg.methods.fused.topicality import BUCKETS, TOPICALITY_STEPS
 from storyseg.methods.fused.vocabulary import DIMENSIONS, UNSEEN_PASSAGES, Vocabulary, add_vectors, find_repeats
+from storyseg.passes import Passes
 
 MAX_RARITY = 7.0
 _WINDOWS, _LINKS = len(cohesion.WINDOWS), 3 * len(cohesion.LINK_SECONDS)
@@ -61,10 +61,10 @@ def gather_evidence(
     vocabulary: Vocabulary,
     chains: ChainFit,
     background: Background,
-    evidence: Floats,
-) -> Iterator[None]:
-    """Fills a row of zeros for each gap, in passes. The columns of the cues, markers and story length are left."""
+) -> Passes[Floats]:
+    """A row for each gap. The columns of the cues, the markers and the story length are left at zero."""
     clock, size = grams.clock, document.size
+    evidence = np.zeros((size, WIDTH), np.float32)
     width = cohesion.band_width(clock)
     windows = cohesion.find_windows(clock, width)
     rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY, dtype=np.float32)
@@ -78,13 +78,13 @@ def gather_evidence(
         cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, COLUMNS[f"{name} links"]])
         cohesion.window_cosines(products, windows, cosines)
         _take_roots(cosines)
-    yield None
+    yield
     if "vectors" in vocabulary:
         vectors = np.zeros((size, DIMENSIONS), np.float32)
         add_vectors(grams.words, grams.bounds, vocabulary["words"], vocabulary["vectors"], vectors)
         cohesion.pair_vectors(vectors, products)
         cohesion.window_cosines(products, windows, evidence[:, COLUMNS["vector cosines"]])
-    yield None
+    yield
     evidence[:, COLUMNS["chains"].start] = np.arcsinh(normalised_score(document, chains) * 3) / 3
     repeats = evidence[:, COLUMNS["repeats"]]
     find_repeats(grams.ids[SHINGLE], grams.bounds, vocabulary["repeated"], repeats)
@@ -94,6 +94,7 @@ def gather_evidence(
     archive = min(1.0, math.log1p(vocabulary["passages"]) / 9), float("vectors" in vocabulary)
     _describe_shape(clock, document.term_bounds, topicality, grams.bounds, archive, evidence[:, COLUMNS["shape"]])
     _standardise(evidence, evidence[:, COLUMNS["relative cosines"]])
+    return evidence
 
 
 @compiled

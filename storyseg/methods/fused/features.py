@@ -1,6 +1,6 @@
 """What the method reads of a program, and the cue phrases that it learns from several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +13,12 @@ from storyseg.methods.fused.contrast import Words
 from storyseg.methods.fused.cues import Phrases, cue_scores, find_phrases, learn_cues
 from storyseg.methods.fused.decoding import Candidates, Lengths, gather_candidates, judge_candidates
 from storyseg.methods.fused.delivery import Delivery
-from storyseg.methods.fused.evidence import COLUMNS, WIDTH, gather_evidence, word_weights
+from storyseg.methods.fused.evidence import COLUMNS, gather_evidence, word_weights
 from storyseg.methods.fused.grams import find_grams
 from storyseg.methods.fused.markers import Markers, marker_scores
 from storyseg.methods.fused.network import BOUNDARY, NON_STORY, Network, predict, sigmoid
 from storyseg.methods.fused.vocabulary import Vocabulary
+from storyseg.passes import Passes, finish
 
 MIN_CUE_PROGRAMS = 3
 SELF_TRAINING_ROUNDS = 2
@@ -86,19 +87,18 @@ class Features:
 
 def extract_features(
     document: Document, vocabulary: Vocabulary, chains: ChainFit, background: Background
-) -> Iterator[Features | None]:
-    """In passes, as `storyseg.steps` describes them."""
-    grams, evidence = find_grams(document), np.zeros((document.size, WIDTH), np.float32)
+) -> Passes[Features]:
+    grams = find_grams(document)
     weights = word_weights(document, grams, vocabulary)
-    yield from gather_evidence(document, grams, weights, vocabulary, chains, background, evidence)
+    evidence = yield from gather_evidence(document, grams, weights, vocabulary, chains, background)
     pace = min(max((document.duration + 1) / (float(grams.clock[-1]) + 1), 0.2), 5)
     words = Words(grams.words.astype(np.uint16), weights, grams.bounds)
-    yield Features(evidence, find_phrases(grams), words, Delivery(document), document.times, document.tolerance, pace)
+    return Features(evidence, find_phrases(grams), words, Delivery(document), document.times, document.tolerance, pace)
 
 
 def training_features(document: Document, vocabulary: Vocabulary, chains: ChainFit, background: Background) -> Features:
     """Features to be kept for learning: with the labels, if there are any, and in half the memory."""
-    program = next(filter(None, extract_features(document, vocabulary, chains, background)))
+    program = finish(extract_features(document, vocabulary, chains, background))
     program.evidence = program.evidence.astype(np.float16)
     if document.labels is not None:
         program.targets = np.zeros((document.size, 2), np.float32)

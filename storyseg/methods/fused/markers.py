@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints, compiled, running_total
+from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled, running_total
 from storyseg.languages import INSIDE_WORD, NAME, NUMBER
 from storyseg.languages.text import SPACE
 from storyseg.methods.fused.network import BOUNDARY, NON_STORY, logit
@@ -97,7 +97,7 @@ def _hash_phrases(units: Ints, roles: Ints, sentences: Ints, last_characters: In
             if roles[first] == NAME or roles[first] == NUMBER:
                 word, length = np.int64(roles[first]), 1
             for order in range(min(words, MAX_WORDS - 1), -1, -1):
-                phrases[order] = ((phrases[order - 1] >> 7 if order else 0) + word) * 0x1E3779B97F4A7C15
+                phrases[order] = ((phrases[order - 1] >> 7 if order else 0) + word) * HASH_FACTOR
                 lengths[order] = (lengths[order - 1] if order else 0) + length
                 if lengths[order] <= MAX_UNITS:
                     keys[count], count = _key(phrases[order], ANYWHERE), count + 1

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.chains.score import BUILT_IN, fit_chains
+from storyseg.chains.score import BUILT_IN, ChainFit, fit_chains
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.methods.fused.decision import decide, expected_lengths
 from storyseg.methods.fused.decoding import PREDICTORS
 from storyseg.methods.fused.evidence import WIDTH
-from storyseg.methods.fused.features import extract_features
+from storyseg.methods.fused.features import Features, extract_features
 from storyseg.methods.fused.learning import learn_show
 from storyseg.methods.fused.markers import find_markers
 from storyseg.methods.fused.non_stories import find_mixed_case
 from storyseg.methods.fused.starter import prior_for
 from storyseg.methods.fused.topicality import NO_PRIOR
 from storyseg.methods.fused.vocabulary import learn_vocabulary
+from storyseg.passes import finish
 from storyseg.settings import Settings
 
 UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
@@ -79,16 +80,11 @@ def _segment_stretch(
     document: Document, parameters: Parameters, background: Background, settings: Settings
 ) -> Iterator[Segmentation | None]:
     """A pass for each large table."""
-    vocabulary = parameters["vocabulary"]
-    if not vocabulary["passages"]:  # the model saw none of this language, so the program is its own archive
-        vocabulary, background = learn_vocabulary([document], prior_for(document.language)), Background()
-        background.add(document)
-    passes = extract_features(document, vocabulary, parameters["chains"], background)
-    while (program := next(passes)) is None:
-        if parameters["vocabulary"]["passages"]:  # or a batch would hold each program's own tables
-            yield None
+    if parameters["vocabulary"]["passages"]:
+        program = yield from extract_features(document, parameters["vocabulary"], parameters["chains"], background)
+    else:
+        program = _features_alone(document, parameters["chains"])
     program.set_story_length(expected_lengths(program, parameters, settings.story_length).mean)
-    del passes, vocabulary, background
     yield None
     if "markers" in parameters:
         program.add_markers(find_markers(document), parameters["markers"])
@@ -99,6 +95,13 @@ def _segment_stretch(
         program.add_non_story_cues(parameters["non_story_cues"])
     yield None
     yield decide(program, parameters, settings.story_length, find_mixed_case(document))
+
+
+def _features_alone(document: Document, chains: ChainFit) -> Features:
+    """The model saw none of this language, so the program is its own archive. In one go, to free its tables."""
+    vocabulary, background = learn_vocabulary([document], prior_for(document.language)), Background()
+    background.add(document)
+    return finish(extract_features(document, vocabulary, chains, background))
 
 
 def upgrade(parameters: Parameters, language: str) -> Parameters:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Ints
+from storyseg.arrays import HASH_FACTOR, Ints
 from storyseg.languages.text import unfold
 
 SIDES = ("opens", "closes")
@@ -15,7 +15,7 @@ LENGTH_MASK = 7  # a key's lowest three bits hold the n-gram's length
 FINGERPRINTS = 3
 # The longest n-gram, and how far from the edge one may reach, in units. A Chinese word is about two units.
 _WORD_LIMITS, _LIMITS = (3, 8), {"zh": (6, 12)}
-_MIX = np.int64(0x1E3779B97F4A7C15)
+_MIX = np.int64(HASH_FACTOR)
 
 
 class Ngrams(NamedTuple):

@@ -71,7 +71,7 @@ def assert_found(archive, purity=1.0):
 
 
 def test_importing_loads_no_compiler():
-    script = "import sys, storyseg.fitting.model; assert not {'numba', 'opencc', 'rjieba', 'scipy'} & set(sys.modules)"
+    script = "import sys, storyseg.fitting.model; assert not {'numba', 'opencc', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
 
 
