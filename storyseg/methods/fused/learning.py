@@ -13,8 +13,9 @@ from storyseg.fitting.method import Parameters, Training
 from storyseg.methods.fused import granularity, starter
 from storyseg.methods.fused.cues import merge_folds
 from storyseg.methods.fused.decision import decide, expected_lengths
-from storyseg.methods.fused.decoding import USUAL_SPREAD, calibrate, infer_spread
+from storyseg.methods.fused.decoding import INTERCEPT, PREDICTORS, USUAL_SPREAD, calibrate, infer_spread
 from storyseg.methods.fused.features import (
+    CENTRAL_SECONDS,
     MIN_CUE_PROGRAMS,
     Features,
     teach_cues,
@@ -32,6 +33,8 @@ PHRASE_GAPS = 15_000  # from which the cue phrases are listed
 RULE_PROGRAMS = 40
 MIN_PROGRAMS_TO_SPARE = 50
 CALIBRATION_INERTIA = 40
+CHARACTERS_SLOPE = -0.8
+SHIFT_LABELS = 3  # labelled programs, that halve the shift
 EPOCHS, MIN_STEPS, MAX_STEPS = 4, 50, 1000  # longer tuning learns the labels' noise
 MIN_RATE, MAX_RATE = 8e-4, 3e-3
 RULE_MARGIN = 0.01  # of F1 and exact F1 on average, that labels must gain for a rule to be switched off
@@ -87,6 +90,9 @@ def adapt(
         "cuts_boilerplate": True,
         **_learn_lengths(programs, labelled, language),
     }
+    if programs and not story_length and starter.script_of(language) == "characters":
+        shift = _shift(parameters["length_curve"][1].mean(), len(labelled))
+        parameters["calibration"] = start["calibration"] + shift * np.eye(PREDICTORS)[INTERCEPT]
     for program in programs + fragmented:
         program.set_story_length(expected_lengths(program, parameters, story_length).mean)
     if len(programs) >= MIN_CUE_PROGRAMS:
@@ -103,6 +109,12 @@ def adapt(
         mean = expected_lengths(programs[0], parameters, story_length).mean
         parameters["story_spread"] = round(infer_spread(candidates, mean), 3)
     return parameters
+
+
+def _shift(story_seconds: float, labelled: int) -> float:
+    """In log-odds. Chinese shows with long stories are cut too often, at their clips and paragraphs."""
+    length = float(np.clip(np.log(story_seconds / CENTRAL_SECONDS), 0, 1))
+    return round(CHARACTERS_SLOPE * length * SHIFT_LABELS / (SHIFT_LABELS + labelled), 3)
 
 
 def _learn_lengths(programs: list[Features], labelled: list[Features], language: str) -> Parameters:
