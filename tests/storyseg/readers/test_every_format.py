@@ -1,6 +1,7 @@
 """One program, written in every format, gives the same stories."""
 
 import random
+import re
 
 import msgspec
 import pytest
@@ -11,12 +12,12 @@ from tests.support import newscast
 
 
 def in_english(text, chance, vocabulary):
-    """A made-up word for each two characters, as short as a caption needs."""
-    words = [
-        vocabulary.setdefault(text[n : n + 2], "".join(chance.choices("abdefgiklmnoprstu", k=4)))
-        for n in range(0, len(text), 2)
+    """A made-up word for each noun, in a sentence as short as a caption needs."""
+    nouns = [
+        vocabulary.setdefault(noun, "".join(chance.choices("abdefgiklmnoprstu", k=6)))
+        for noun in re.split("和|都很重要|也有了个新的", text)
     ]
-    return " ".join(words[:10])
+    return "the {} and {} are in a {} of {}".format(*nouns)
 
 
 @pytest.mark.parametrize(("seed", "english"), [(0, False), (1, True)])
