@@ -33,7 +33,7 @@ def _forward(network: Network, evidence: Floats, live: Floats | None, inputs: li
     state = evidence @ network[0][:-1]
     state += network[0][-1]
     for layer, dilation in zip(network[1:-1], DILATIONS, strict=True):
-        stacked = np.empty((len(state), len(layer)), np.float32)
+        stacked = np.empty((len(state), 3 * CHANNELS + 1), np.float32)
         _stack(state if live is None else state * live, dilation, stacked)
         state += stacked @ layer
         if inputs is not None:
@@ -47,17 +47,17 @@ def _forward(network: Network, evidence: Floats, live: Floats | None, inputs: li
 @compiled
 def _stack(state: Floats, dilation: int, stacked: Floats) -> None:
     """What a layer reads at each gap: the rectified state before, at and after it, and 1 for the bias."""
-    (size, channels), zero = state.shape, np.float32(0)
+    size, zero = len(state), np.float32(0)
     for gap in range(size):
         earlier, later = max(0, gap - dilation), min(size - 1, gap + dilation)
         has_earlier, has_later = np.float32(gap >= dilation), np.float32(gap + dilation < size)
-        for channel in range(channels):
+        for channel in range(CHANNELS):
             stacked[gap, channel] = max(state[earlier, channel], zero) * has_earlier
-        for channel in range(channels):
-            stacked[gap, channels + channel] = max(state[gap, channel], zero)
-        for channel in range(channels):
-            stacked[gap, 2 * channels + channel] = max(state[later, channel], zero) * has_later
-        stacked[gap, 3 * channels] = 1
+        for channel in range(CHANNELS):
+            stacked[gap, CHANNELS + channel] = max(state[gap, channel], zero)
+        for channel in range(CHANNELS):
+            stacked[gap, 2 * CHANNELS + channel] = max(state[later, channel], zero) * has_later
+        stacked[gap, 3 * CHANNELS] = 1
 
 
 def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats) -> Network:

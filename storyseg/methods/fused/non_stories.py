@@ -38,8 +38,7 @@ def find_mixed_case(document: Document) -> list[Passage]:
     if transcript.language.units_per_word > 1:
         return []
     letters = transcript.classes == LETTER
-    written = np.frombuffer(transcript.text.encode("utf-32-le", "replace"), np.uint32)
-    capitals = letters & (written != transcript.codes)
+    capitals = letters & (transcript.characters != transcript.codes)
     if np.count_nonzero(capitals) <= UPPER_CASE_SHARE * np.count_nonzero(letters):
         return []
     counts, capital_counts = (np.add.reduceat(each, document.offsets[:-1], dtype=int) for each in (letters, capitals))
