@@ -1,9 +1,13 @@
 """Array types, and the decorator for loops that numpy cannot express."""
 
+import hashlib
 import logging
+import re
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import numba
@@ -19,6 +23,7 @@ Flags = NDArray[np.bool_]
 
 HASH_FACTOR = 0x1E3779B97F4A7C15
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+_OWN_IMPORT = re.compile(r"^from (storyseg[\w.]*) import ([\w, ]*)", re.MULTILINE)
 _thread_pools = cache(ThreadpoolController)  # looking for the libraries takes 4 ms
 
 
@@ -39,10 +44,26 @@ def compiled_exactly[Function: Callable[..., Any]](function: Function) -> Functi
 
 def _compiled[Function: Callable[..., Any]](function: Function, fastmath: set[str] | bool) -> Function:
     options: dict[str, Any] = {"error_model": "numpy", "fastmath": fastmath}
+    # Machine code holds other modules' constants and subroutines, but numba looks for changes only in the function's
+    # own file. It files the code under this name.
+    function.__qualname__ += f"_{_digest_with_imports(function.__module__)}"
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install, run by a user with no home
         return cast(Function, numba.njit(**options)(function))
+
+
+@cache
+def _digest_with_imports(module: str) -> str:
+    """Of a loaded module's source, and that of all that it imports from this package."""
+    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
+    imported = [
+        each
+        for package, names in _OWN_IMPORT.findall(source)
+        for each in (package, *(f"{package}.{name}" for name in names.split(", ")))
+        if each in sys.modules
+    ]
+    return hashlib.sha256("".join([source, *map(_digest_with_imports, imported)]).encode()).hexdigest()[:8]
 
 
 def cache_folder() -> str | None:

@@ -24,6 +24,7 @@ _CHARACTERS = 1 << 16
 _KEY_SHIFT = 22
 _BRANCHES = 1 << 21
 _KIND = _BRANCHES - 1
+_WORD_KIND, _LENGTH, _SHORTER = range(3)  # of a prefix in a text. The last is the row of the next shorter one there
 MAX_ADDED_WORDS, MAX_ADDED_CHARACTERS = 2_000_000, 10_000_000  # so that kinds and places fit their bits
 
 
@@ -122,9 +123,14 @@ def _key(parent: np.uint32, code: int) -> np.int64:
 
 
 @subroutine
+def _home(nodes: Ints, key: np.int64) -> np.uint32:
+    return np.uint32(_CHARACTERS + (key * HASH_FACTOR >> 36 & len(nodes) - _CHARACTERS - 1))
+
+
+@subroutine
 def _place(nodes: Ints, key: np.int64) -> np.uint32:
     """Where the node with this key lies, or else the free place for it."""
-    place = np.uint32(_CHARACTERS + (key * HASH_FACTOR >> 36 & len(nodes) - _CHARACTERS - 1))
+    place = _home(nodes, key)
     while nodes[place] and nodes[place] >> _KEY_SHIFT != key:
         place = np.uint32(place + 1 if place + 1 < len(nodes) else _CHARACTERS)
     return place
@@ -172,25 +178,69 @@ def _search(
 ) -> None:
     """Backwards, the first word of the most probable cut from each offset to the end of its block of characters.
 
-    Indexes are unsigned, which spares numba's test for negative ones: a quarter of the time.
+    Indexes are unsigned, which spares numba's test for negative ones.
     """
+    longest = np.zeros(len(codes), np.uint32)
+    words = _list_prefixes(codes, nodes, sieve, joinable, longest)
     best = np.zeros(len(codes) + 1)  # the logarithm of that cut's probability
     spelled = 0  # how many letters and digits, each a word by itself, follow
     for back in range(len(codes)):
         start, end = np.uint32(len(codes) - back - 1), np.uint32(len(codes) - back)
-        code = codes[start]
-        place, length, kind = np.uint32(code), np.int64(1), nodes[code] & _KIND
-        if joinable[code]:
-            most, unknown = logs[kind] - log_total + best[end], best[end] - log_total
-            while nodes[place] & _BRANCHES and end < len(codes) and joinable[codes[end]]:
-                key = _key(place, codes[end])
-                entry, bits = _sieve_bits(sieve, key)
-                if sieve[entry] & bits != bits:
-                    break
-                place, end = _place(nodes, key), np.uint32(end + 1)
-                score = logs[nodes[place] & _KIND] - log_total + best[end]
-                if (score >= most) & (score > -np.inf):
-                    most, length, kind = score, np.int64(end - start), nodes[place] & _KIND
-            best[start] = most if most > -np.inf else unknown
-        spelled = spelled + 1 if length == 1 and (ord("0") <= code <= ord("9") or ord("a") <= code <= ord("z")) else 0
-        lengths[start], traits[start] = (spelled, SPELLED) if spelled > 1 else (length, kind_traits[kind])
+        code, word = codes[start], longest[start]
+        own = np.uint32(nodes[code] & _KIND)
+        most, length, kind = -np.inf, np.uint32(1), own
+        while True:
+            score = logs[words[word, _WORD_KIND]] - log_total + best[np.uint32(start + words[word, _LENGTH])]
+            if score > most:
+                most, length, kind = score, words[word, _LENGTH], words[word, _WORD_KIND]
+            word = words[word, _SHORTER]
+            if not word:
+                break
+        alone, unknown = logs[own] - log_total + best[end], best[end] - log_total
+        if alone > most:
+            most, length, kind = alone, np.uint32(1), own
+        best[start] = (most if most > -np.inf else unknown) * joinable[code]
+        is_ascii = (np.uint32(code - ord("0")) < 10) | (np.uint32(code - ord("a")) < 26)
+        spelled = (spelled + 1) * (is_ascii & (length == 1))
+        lengths[start], traits[start] = length, kind_traits[kind]
+        if spelled > 1:
+            lengths[start], traits[start] = spelled, SPELLED
+
+
+@subroutine
+def _list_prefixes(codes: Ints, nodes: Ints, sieve: Ints, joinable: Flags, longest: Ints) -> Ints:
+    """A row for each node that two or more characters of the text lead to. Row 0 is no word.
+
+    `longest` gets the row of the longest at each offset. All offsets go down the trie together, a level at a time and
+    in loops with hardly a branch, so that they wait for memory together.
+    """
+    starts, keys = np.empty(len(codes), np.uint32), np.empty(len(codes), np.int64)
+    fetched, words = np.empty(len(codes), np.int64), np.empty((len(codes) + 1, 3), np.uint32)
+    words[0, _WORD_KIND] = words[0, _LENGTH] = words[0, _SHORTER] = 0
+    count, rows, length = np.uint32(0), np.uint32(1), 1
+    for start in range(len(codes)):
+        starts[count], keys[count] = start, _key(codes[start], 0)
+        count = np.uint32(count + joinable[codes[start]])
+    while count:
+        kept = np.uint32(0)
+        for each in range(count):
+            end = starts[each] + length
+            code = codes[np.uint32(min(end, len(codes) - 1))]
+            key = keys[each] | code
+            entry, bits = _sieve_bits(sieve, key)
+            starts[kept], keys[kept] = starts[each], key
+            kept = np.uint32(kept + ((sieve[entry] & bits == bits) & joinable[code] & (end < len(codes))))
+        for each in range(kept):
+            fetched[each] = nodes[_home(nodes, keys[each])]
+        if rows + kept > len(words):
+            words = np.concatenate((words, words))
+        count, length = np.uint32(0), length + 1
+        for each in range(kept):
+            start, place, node = starts[each], _home(nodes, keys[each]), fetched[each]
+            if node >> _KEY_SHIFT != keys[each]:
+                place = _place(nodes, keys[each])
+                node = nodes[place]
+            words[rows, _WORD_KIND], words[rows, _LENGTH], words[rows, _SHORTER] = node & _KIND, length, longest[start]
+            longest[start], starts[count], keys[count] = rows, start, _key(place, 0)
+            rows, count = np.uint32(rows + 1), np.uint32(count + (node & _BRANCHES > 0))
+    return words
