@@ -40,7 +40,7 @@ RULES: dict[str, tuple[object, str, object]] = {
     "the distribution of story lengths": (decoding, "length_evidence", lambda found, _: np.zeros(len(found.gaps))),
     "pauses and speakers": (delivery, "_with_signal", lambda _, log_odds: log_odds),
     "cutting at long silences": (delivery, "BREAK_LOG_ODDS", -np.inf),
-    "cutting around boilerplate": (decision, "find_boilerplate", _returning([])),
+    "cutting around boilerplate": (decision, "find_boilerplate", _returning(decision.NO_PASSAGES)),
     "joining a break": (decision, "within_breaks", lambda kinds, _: np.zeros_like(kinds)),
     "discounting a lone cut": (decoding, "ONE_STORY_ODDS", 1),
 }

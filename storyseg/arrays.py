@@ -33,7 +33,7 @@ def compiled[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
-    """For what only compiled functions call. It compiles sooner, since it needs no way in from Python."""
+    """For what compiled functions call. It compiles sooner, and a call from Python runs it uncompiled."""
     return cast(Function, register_jitable(error_model="numpy", fastmath=_FAST_MATH)(function))
 
 

@@ -1,6 +1,6 @@
 """The steps from a file to stories. A record that fails becomes a `Rejection`, and passes on.
 
-A batch's programs take turns at each of their passes (see `passes.py`). Here a generator yields its result at last.
+A batch's programs take turns at each of their passes (see `passes.py`).
 
 Each step imports its own code, so that a process which only hands the steps to workers loads none of it.
 """
@@ -14,6 +14,7 @@ import msgspec
 
 from storyseg import readers
 from storyseg.errors import StorysegError, UnusableInputError
+from storyseg.passes import Passes
 from storyseg.program import Program, Rejection
 from storyseg.readers import ReadOptions
 from storyseg.settings import Settings
@@ -77,30 +78,32 @@ def segment_programs(requests: Iterable[ToSegment]) -> Iterator[SegmentedProgram
             yield from results
 
 
-def _analysis(record: Any, settings: Settings) -> Iterator[Document | None]:
+def _analysis(record: Any, settings: Settings) -> Passes[Document]:
     from storyseg.analysis.document import analyse_in_passes
 
-    if isinstance(record, Program):
-        record = yield from analyse_in_passes(record, settings)
-    yield record
+    return (yield from analyse_in_passes(record, settings)) if isinstance(record, Program) else record
 
 
 def _segmentation(
     record: Any, model: Model, show: str | None, correction: Correction | None
-) -> Iterator[SegmentedProgram | None]:
+) -> Passes[SegmentedProgram]:
     from storyseg.stories import segment_in_passes
 
-    for document in _analysis(record, model.settings):
-        yield None
-        if document is not None:
-            yield from segment_in_passes(document, model, show, correction)
+    document = yield from _analysis(record, model.settings)
+    yield
+    return (yield from segment_in_passes(document, model, show, correction))
 
 
-def _in_turns[T](records: list[Any], passes: list[Iterator[T | None]]) -> list[T | Rejection]:
+def _in_turns[T](records: list[Any], passes: list[Passes[T]]) -> list[T | Rejection]:
     results: list[Any] = [record if isinstance(record, Rejection) else None for record in records]
     while unfinished := [index for index, result in enumerate(results) if result is None]:
         for index in unfinished:
-            results[index] = attempt(program_of(records[index]), next, passes[index])
+            try:
+                next(passes[index])
+            except StopIteration as end:
+                results[index] = end.value
+            except Exception as error:
+                results[index] = _rejection(program_of(records[index]), error)
     return results
 
 
@@ -124,14 +127,19 @@ def _checked(record: Record) -> Program | Document | Rejection:
 
 
 def attempt[T](program: Program, step: Callable[..., T], *arguments: object) -> T | Rejection:
-    """One program's failure, even from a fault of ours, must not cost the others their results."""
     try:
         return step(*arguments)
-    except UnusableInputError as error:
-        reason = str(error)
-    except OSError, MemoryError, ImportError, StorysegError:
-        raise
     except Exception as error:
+        return _rejection(program, error)
+
+
+def _rejection(program: Program, error: Exception) -> Rejection:
+    """One program's failure, even from a fault of ours, must not cost the others their results. The run's is raised."""
+    if isinstance(error, UnusableInputError):
+        reason = str(error)
+    elif isinstance(error, OSError | MemoryError | ImportError | StorysegError):
+        raise error
+    else:
         reason = f"storyseg failed on this program: {error!r}"
     return Rejection(program.source, program.line, program.program_id, reason)
 

@@ -1,10 +1,8 @@
 """Segment one document with a model, and describe its stories in the input's own terms."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +16,7 @@ from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
-from storyseg.passes import Passes
+from storyseg.passes import Passes, finish
 
 OPENING_CHARACTERS = 40
 
@@ -80,21 +78,21 @@ def segment_document(
 ) -> SegmentedProgram:
     """Without `show`, the model says which it is. A correction's stories stand in place of the model's."""
     with one_thread():
-        return next(filter(None, segment_in_passes(document, model, show, correction)))
+        return finish(segment_in_passes(document, model, show, correction))
 
 
 def segment_in_passes(
     document: Document, model: Model, show: str | None, correction: Correction | None
-) -> Iterator[SegmentedProgram | None]:
+) -> Passes[SegmentedProgram]:
     (show, fit), settings = model.show_and_fit(document.program, show), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
     scores: Floats = np.zeros(1)
     cuts, lost = _Cuts(document.offsets, [], ["story"]), []
     if document.size > 1:
-        for found in method.passes(document, language.parameters_for(document.duration), language.background, settings):
-            if found is not None:
-                scores, cuts = found.scores, _found_cuts(document, found)
-            yield None
+        parameters = language.parameters_for(document.duration)
+        found = yield from method.passes(document, parameters, language.background, settings)
+        scores, cuts = found.scores, _found_cuts(document, found)
+        yield
     if correction is not None:
         placed = place(correction, document.program)
         if len(placed.lost) > max(1, len(correction.starts) - 1) / 2:
@@ -102,15 +100,15 @@ def segment_in_passes(
         else:
             cuts, lost = _corrected_cuts(document, placed), placed.lost
     key_terms, titles = yield from _names(document, cuts, language.background)
-    yield None
+    yield
     offsets, stories = _stories(document, cuts, titles)
-    yield SegmentedProgram(
+    return SegmentedProgram(
         document, model.model_id, scores, offsets, stories, key_terms, show, cuts.titles is not None, lost
     )
 
 
 def _found_cuts(document: Document, found: Segmentation) -> _Cuts:
-    offsets = document.offsets[[0, *found.boundaries.tolist(), document.size]]
+    offsets = document.offsets.take([0, *found.boundaries.tolist(), document.size])
     fillers = [False] * (len(offsets) - 1) if found.non_story is None else np.asarray(found.non_story).tolist()
     kinds = ["non_story" if filler else "story" for filler in fillers]
     return _Cuts(offsets, found.confidence.astype(np.float64).round(4).tolist(), kinds)
@@ -143,24 +141,15 @@ def _names(document: Document, cuts: _Cuts, background: Background) -> Passes[tu
 def _stories(document: Document, cuts: _Cuts, titles: list[str]) -> tuple[list[int], list[Story]]:
     """Where each story's text starts, and the stories."""
     transcript, program, offsets = document.transcript, document.program, cuts.offsets
-    pieces = [transcript.text[start:end] for start, end in pairwise(offsets.tolist())]
-    texts = [piece.strip() for piece in pieces]
-    text_offsets = [
-        offset + len(piece) - len(piece.lstrip()) for offset, piece in zip(offsets.tolist(), pieces, strict=False)
-    ]
+    edges = offsets.tolist()
+    pieces = [transcript.text[start:end].lstrip() for start, end in pairwise(edges)]
+    texts = list(map(str.rstrip, pieces))
     utterances, char_offsets = transcript.locate(offsets[:-1])
-    story = partial(
-        Story,
-        corrected=cuts.titles is not None,
-        aired_at=program.aired_at,
-        series=program.series,
-        language=document.language,
-        metadata=program.metadata,
-    )
+    shared = cuts.titles is not None, program.aired_at, program.series, document.language, program.metadata
     stories = map(
-        story,
+        Story,
         _story_ids(program.program_id, texts),
-        [program.program_id] * len(texts),
+        repeat(program.program_id),
         range(len(texts)),
         utterances.tolist(),
         char_offsets.tolist(),
@@ -168,11 +157,12 @@ def _stories(document: Document, cuts: _Cuts, titles: list[str]) -> tuple[list[i
         [None, *cuts.confidence],
         cuts.kinds,
         titles,
-        ({} for _ in texts),
+        [{} for _ in texts],
         texts,
-        strict=True,
+        *map(repeat, shared),
+        strict=False,
     )
-    return text_offsets, list(stories)
+    return [end - len(piece) for end, piece in zip(edges[1:], pieces, strict=True)], list(stories)
 
 
 def _times(transcript: Transcript, offsets: Ints) -> tuple[list[Any], list[Any]]:

@@ -44,7 +44,7 @@ def program_of(copy: Copy, texts: Texts) -> Program:
 
 def to_parquet(texts: Texts) -> pa.Buffer:
     sink, table = pa.BufferOutputStream(), pa.table([list(texts), list(texts.values())], SCHEMA)
-    pq.write_table(table, sink, use_dictionary=False, write_statistics=False, compression="zstd", compression_level=-1)
+    pq.write_table(table, sink, use_dictionary=False, write_statistics=False, compression="zstd", compression_level=1)
     return sink.getvalue()
 
 

@@ -78,7 +78,7 @@ class Document:
     @cached_property
     def unit_bounds(self) -> Ints:
         """The same for `transcript.units`."""
-        return self.transcript.units_before[self.offsets]
+        return self.transcript.units_before.take(self.offsets).astype(np.int64)
 
     @cached_property
     def term_sentences(self) -> Ints:
@@ -87,7 +87,7 @@ class Document:
     @cached_property
     def term_times(self) -> Floats:
         """Each term's time: the middle of its sentence, since word order says little about where a story starts."""
-        return ((self.times[:-1] + self.times[1:]) / 2).take(self.term_sentences)
+        return ((self.times[:-1] + self.times[1:]) / 2).repeat(self.term_bounds[1:] - self.term_bounds[:-1])
 
     @cached_property
     def pauses(self) -> Floats:
@@ -95,7 +95,7 @@ class Document:
         transcript, pauses = self.transcript, np.zeros(self.size)
         if transcript.has_clock:
             utterances, within = transcript.locate(self.offsets[1:-1])
-            pauses[1:] = np.where(within == 0, transcript.silences[utterances], 0)
+            pauses[1:] = transcript.silences.take(utterances) * (within == 0)
         return pauses
 
     @cached_property

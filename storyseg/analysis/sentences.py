@@ -39,7 +39,7 @@ def find_sentences(transcript: Transcript, roles: Ints) -> Ints:
 
 def find_fragments(transcript: Transcript, sentences: Ints) -> Ints:
     """The same, split at every clause and utterance too, as a recogniser that does not punctuate would give it."""
-    opens, size = np.zeros(len(transcript.unit_clock), np.int64), len(transcript.text)
+    opens, size = np.zeros(len(transcript.unit_clock), np.int32), len(transcript.text)
     for places in (sentences[:-1], transcript.utterance_offsets[:-1], clause_starts(transcript.classes)):
         _open_within(opens, places, transcript.units_before, np.array([[0, size]]))
     return _list_starts(opens, size)
@@ -70,7 +70,7 @@ def _open_sentences(
     codes: Ints, classes: Ints, signs: Ints, lines: Ints, silences: Floats, units_before: Ints, clock: Floats
 ) -> tuple[Ints, Flags]:
     """`opens`, by punctuation and utterances, and for each unit whether a full stop comes just before it."""
-    opens, closed = np.zeros(len(clock), np.int64), np.zeros(len(clock), np.bool_)
+    opens, closed = np.zeros(len(clock), np.int32), np.zeros(len(clock), np.bool_)
     edges, count = np.empty(len(signs) + 2, np.int64), 1  # the closed units, between the first unit and the end
     for at in signs:
         if codes[at] != _TURN_MARK:
@@ -141,11 +141,11 @@ def _open_lines(
 
 @compiled
 def _list_starts(opens: Ints, size: int) -> Ints:
-    starts, count = np.zeros(len(opens) + 1, np.int64), 1
+    starts, count = np.empty(len(opens) + 1, np.int64), 1
     for unit in range(1, len(opens) - 1):
         if opens[unit]:
             starts[count], count = opens[unit], count + 1
-    starts[count] = size
+    starts[0], starts[count] = 0, size
     return starts[: count + 1].copy()
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -31,14 +32,14 @@ class Transcript:
         self.program = program
         utterances = program.utterances
         texts = [utterance.text for utterance in utterances]
-        self.text, self.characters, self.utterance_offsets = join_utterances(texts)
+        self.text, self.characters, self.utterance_offsets, self._lengths = join_utterances(texts)
         if self.text.isspace() or not self.text:
             raise UnusableInputError("the program has no text")
         self.codes = fold_characters(self.characters)
         self.classes = classify(self.codes)
         units = find_units(self.codes, self.classes)
         self._looped = in_loops(units.ids) if looped is None else looped
-        self.looped_offsets = units.offsets[self._looped]
+        self.looped_offsets = units.offsets.compress(self._looped)
         self.units = Units(*(column[~self._looped] for column in units)) if len(self.looped_offsets) else units
         self.stretches = stretches or find_stretches(
             self.codes, self.classes, self.units, self.utterance_offsets, language
@@ -49,15 +50,14 @@ class Transcript:
         else:
             seconds, code = self._speaking_time_by_stretch()
         self.language = get_language(language or code)
-        self.units_before = np.zeros(len(self.text) + 1, np.int64)  # at each offset
-        self.unit_clock = np.zeros(len(self.units.ids) + 1)  # each unit's nominal time, followed by the total
-        _index_units(self.units.offsets, seconds, self.units_before, self.unit_clock)
+        # The units before each offset; and each unit's nominal time, followed by the total.
+        self.units_before, self.unit_clock = _index_units(self.units.offsets, seconds, len(self.text))
 
         self.timed = utterances[0].start is not None
         if self.timed:
-            self.utterance_lengths = np.maximum(1, np.fromiter(map(len, texts), np.int64, len(texts)))
-            self.utterance_starts = np.array([utterance.start for utterance in utterances], np.float64)
-            self.utterance_ends = np.fmax(np.array([u.end for u in utterances], np.float64), self.utterance_starts)
+            self.utterance_starts = np.fromiter(map(attrgetter("start"), utterances), np.float64, len(texts))
+            ends = np.fromiter(map(attrgetter("end"), utterances), np.float64, len(texts))
+            self.utterance_ends = np.fmax(ends, self.utterance_starts)
 
     def _speaking_time_by_stretch(self) -> tuple[Floats, str]:
         """Each unit's seconds, and the language with the most."""
@@ -89,8 +89,7 @@ class Transcript:
 
     def locate(self, offsets: Ints) -> tuple[Ints, Ints]:
         """The utterance at each offset, and the offset within it."""
-        utterances = np.searchsorted(self.utterance_offsets[:-1], offsets, "right") - 1
-        return utterances, offsets - self.utterance_offsets[utterances]
+        return _locate(self.utterance_offsets, offsets)
 
     def nominal_time(self, offsets: Ints) -> Floats:
         return self.unit_clock.take(self.units_before.take(offsets))
@@ -98,8 +97,7 @@ class Transcript:
     def stated_time(self, offsets: Ints, ahead: int = 0) -> Floats:
         """The input's time `ahead` characters past each offset, spread evenly over the utterance there."""
         utterances, within = self.locate(offsets)
-        share = np.minimum(1, (within + ahead) / self.utterance_lengths[utterances])
-        return (1 - share) * self.utterance_starts[utterances] + share * self.utterance_ends[utterances]
+        return _interpolate(utterances, within + ahead, self._lengths, self.utterance_starts, self.utterance_ends)
 
     def clock_time(self, offsets: Ints) -> Floats:
         """Seconds since the first utterance, never running backwards: the axis on which distances are measured."""
@@ -144,14 +142,35 @@ def _steady_clock(starts: Floats, ends: Floats, offsets: Ints) -> tuple[Floats, 
     return silences, knots, times
 
 
-@compiled
-def _index_units(offsets: Ints, seconds: Floats, units_before: Ints, clock: Floats) -> None:
-    """`units_before` comes as zeros."""
-    for offset in offsets:
-        units_before[offset + 1] = 1
-    count = 0
-    for offset in range(len(units_before)):
-        count += units_before[offset]
-        units_before[offset] = count
+@compiled_exactly
+def _index_units(offsets: Ints, seconds: Floats, characters: int) -> tuple[Ints, Floats]:
+    units_before, clock = np.zeros(characters + 1, np.int32), np.empty(len(offsets) + 1)
+    clock[0], time, count = 0, 0.0, 0
     for unit in range(len(offsets)):
-        clock[unit + 1] = clock[unit] + seconds[unit]
+        units_before[np.uint32(offsets[unit] + 1)] = 1
+        clock[unit + 1] = time = time + seconds[unit]
+    for offset in range(len(units_before)):
+        units_before[offset] = count = count + units_before[offset]
+    return units_before, clock
+
+
+@compiled
+def _locate(starts: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """Quickest where the offsets ascend."""
+    utterances, within, own = np.empty(len(offsets), np.int64), np.empty(len(offsets), np.int64), 0
+    for each, offset in enumerate(offsets):
+        while own and starts[own] > offset:
+            own -= 1
+        while own + 2 < len(starts) and starts[own + 1] <= offset:
+            own += 1
+        utterances[each], within[each] = own, offset - starts[own]
+    return utterances, within
+
+
+@compiled_exactly
+def _interpolate(utterances: Ints, within: Ints, lengths: Ints, starts: Floats, ends: Floats) -> Floats:
+    times = np.empty(len(utterances))
+    for each, own in enumerate(utterances):
+        share = min(1.0, within[each] / max(1, lengths[own]))
+        times[each] = (1 - share) * starts[own] + share * ends[own]
+    return times

@@ -35,7 +35,7 @@ class _Letters:
     """A program's letters and digits, and what is known of the gap before each and after the last."""
 
     def __init__(self, program: Program) -> None:
-        self.text, _, self.utterance_offsets = join_utterances([utterance.text for utterance in program.utterances])
+        self.text, _, self.utterance_offsets, _ = join_utterances([utterance.text for utterance in program.utterances])
         self.codes, offsets, classes = _letters(self.text)
         self.offsets = np.append(offsets, len(self.text))
         self.utterances = self.utterance_offsets.searchsorted(self.offsets, "right") - 1

@@ -20,7 +20,7 @@ from storyseg.feed.words import (
     QUOTED,
     Words,
 )
-from storyseg.fitting.background import Background, rarity_of
+from storyseg.fitting.background import Background
 from storyseg.languages import CONNECTIVE, NAME, NOUN, NUMBER, PREPOSITION, PRONOUN, TIME, VERB
 
 ANY, ENGLISH, MANDARIN = range(3)  # the networks. The first reads nothing that needs a lexicon
@@ -70,11 +70,15 @@ def shipped_weights() -> Weights:
 
 def list_vocabulary(words: Words, stories: Ints, background: Background, usage: Ints) -> Vocabulary:
     """`stories` gives each story's first word, followed by the number of words."""
-    return _list_vocabulary(words, stories, background.counts, background.passages, usage)
+    vocabulary = _list_vocabulary(words, stories, usage)
+    terms = words.terms.take(vocabulary.firsts)
+    rarity = np.minimum(background.rarity(terms, _UNSEEN_PASSAGES), _MAX_SHOW_RARITY)
+    np.multiply(rarity, terms >= 0, out=vocabulary.evidence[:, SHOW_RARITY])
+    return vocabulary
 
 
 @compiled
-def _list_vocabulary(words: Words, stories: Ints, show_counts: Ints, show_passages: int, usage: Ints) -> Vocabulary:
+def _list_vocabulary(words: Words, stories: Ints, usage: Ints) -> Vocabulary:
     room = words.size + 1
     kinds, entries = np.empty(room, np.int32), np.empty(room, np.int32)
     next_uses, firsts = np.empty(room, np.int32), np.empty(room, np.int32)
@@ -84,11 +88,12 @@ def _list_vocabulary(words: Words, stories: Ints, show_counts: Ints, show_passag
     _list_entries(words, stories, kinds, uses, spread, bounds, entries, next_uses, firsts)
     evidence = np.empty((bounds[-1], WIDTH), np.float32)
     vocabulary = Vocabulary(bounds, entries, next_uses, firsts[: bounds[-1]], evidence, words_before, sentences_before)
-    _gather_evidence(words, stories, kinds, uses, spread, usage, vocabulary)
-    for entry in range(len(evidence)):  # a loop of its own, in which the processor fetches many counts at once
-        term = words.terms[firsts[entry]]
-        rarity = rarity_of(show_counts, show_passages, term, _UNSEEN_PASSAGES) if term >= 0 else 0.0
-        evidence[entry, SHOW_RARITY] = min(rarity, _MAX_SHOW_RARITY)
+    _gather_evidence(words, stories, kinds, uses, spread, vocabulary)
+    for entry in range(len(evidence)):  # a loop of its own, in which the processor fetches many rows at once
+        slot, check = usage_slot(words.forms[np.uint32(firsts[entry])])
+        slot += (USAGE_SLOTS - slot) * (usage[slot, 0] != check)  # the last row is for unknown words
+        for figure in range(3):
+            evidence[entry, RARITY + figure] = usage[np.uint32(slot), 1 + figure] / USAGE_SCALE
     return vocabulary
 
 
@@ -100,11 +105,12 @@ def predict(layers: Floats, networks: Ints, bounds: Ints, evidence: Floats) -> F
     figures = np.empty(len(evidence), np.float32)
     for network in set(networks.tolist()):
         _activate(evidence @ layers[network, :-2], layers, network, networks, bounds, figures)
-    return figures
+    return 1 / (1 + np.exp(figures))
 
 
 @compiled
 def _activate(sums: Floats, layers: Floats, network: int, networks: Ints, bounds: Ints, figures: Floats) -> None:
+    """Writes the log-odds against each row of this network's stories."""
     biases, outputs = layers[network, -2], layers[network, -1]
     for story in range(len(networks)):
         if networks[story] != network:
@@ -114,7 +120,7 @@ def _activate(sums: Floats, layers: Floats, network: int, networks: Ints, bounds
             for unit in range(len(biases)):
                 state = sums[row, unit] + biases[unit]
                 odds += outputs[unit] * (state + abs(state))
-            figures[row] = 1 / (1 + np.exp(min(np.float32(-0.5) * odds, np.float32(20))))
+            figures[row] = min(np.float32(-0.5) * odds, np.float32(20))
 
 
 @compiled
@@ -196,10 +202,9 @@ def _gather_evidence(
     kinds: Ints,
     uses: Ints,
     spread: Ints,
-    usage: Ints,
     vocabulary: Vocabulary,
 ) -> None:
-    _, starts, ends, terms, marks, roles, gaps, forms = words
+    _, starts, ends, terms, marks, roles, gaps, _ = words
     bounds, _, next_uses, firsts, evidence, places, sentences = vocabulary
     counts = np.empty(COUNTS, np.int64)
     places[0] = sentences[0] = 0
@@ -243,7 +248,3 @@ def _gather_evidence(
             evidence[entry, IS_VERB], evidence[entry, IS_TIME] = role == VERB, role == TIME
             evidence[entry, AFTER_NAME] = (gaps[word] == 0) & (roles[word - 1] == NAME)
             evidence[entry, BEFORE_NAME] = (gaps[word + 1] == 0) & (roles[word + 1] == NAME)
-            slot, check = usage_slot(forms[word])
-            slot = slot if usage[slot, 0] == check else USAGE_SLOTS  # the last row is for unknown words
-            for figure in range(3):
-                evidence[entry, RARITY + figure] = usage[slot, 1 + figure] / USAGE_SCALE

@@ -3,7 +3,7 @@
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints, compiled, subroutine
+from storyseg.arrays import Floats, Ints, compiled
 
 BUCKETS = 1 << 19
 PASSAGE_SECONDS = 60  # about one story
@@ -25,20 +25,15 @@ class Background:
 
     def rarity(self, ids: Ints, unseen: int = 2) -> Floats:
         """Each term's inverse passage frequency. Positive, since `unseen` passages without it are assumed."""
-        return _rarities(self.counts, self.passages, ids, unseen)
-
-
-@subroutine
-def rarity_of(counts: Ints, passages: int, term: int, unseen: int) -> float:
-    return np.log((passages + unseen) / (min(counts[term & BUCKETS - 1], passages) + 1))
+        return np.log(_inverse_shares(self.counts, self.passages, ids, unseen))
 
 
 @compiled
-def _rarities(counts: Ints, passages: int, ids: Ints, unseen: int) -> Floats:
-    rarities = np.empty(len(ids))
+def _inverse_shares(counts: Ints, passages: int, ids: Ints, unseen: int) -> Floats:
+    inverse = np.empty(len(ids), np.float32)
     for term in range(len(ids)):
-        rarities[term] = rarity_of(counts, passages, ids[term], unseen)
-    return rarities
+        inverse[term] = np.float32(passages + unseen) / np.float32(min(counts[ids[term] & BUCKETS - 1], passages) + 1)
+    return inverse
 
 
 @compiled

@@ -1,6 +1,6 @@
 """What a segmentation method is given, and what it gives. `settings.METHODS` names the module of each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -11,6 +11,7 @@ from storyseg.arrays import Flags, Floats, Ints
 from storyseg.chains.endpoints import EndpointCounts
 from storyseg.fitting.background import Background
 from storyseg.fitting.sample import Documents
+from storyseg.passes import Passes
 from storyseg.settings import METHODS, Settings
 
 # JSON values and numpy arrays, nested at will. The report shows "chains" and "cue_phrases" where they are present.
@@ -41,8 +42,8 @@ class Segmentation(NamedTuple):
 class Method:
     fit: Callable[[Training], Parameters]
     # Of the settings, it may read `story_length`, which can be set after fitting.
-    # It may work in passes, yielding None after each and at last the result, so that programs can take turns.
-    segment: Callable[[Document, Parameters, Background, Settings], Segmentation | Iterator[Segmentation | None]]
+    # It may work in passes, so that programs can take turns.
+    segment: Callable[[Document, Parameters, Background, Settings], Segmentation | Passes[Segmentation]]
     count: Callable[[Document, dict[str, Ints]], None] | None = None  # adds to integer tables of fixed size
     uses_endpoints: bool = False
     by_length: bool = False
@@ -50,9 +51,9 @@ class Method:
 
     def passes(
         self, document: Document, parameters: Parameters, background: Background, settings: Settings
-    ) -> Iterable[Segmentation | None]:
+    ) -> Passes[Segmentation]:
         found = self.segment(document, parameters, background, settings)
-        return [found] if isinstance(found, Segmentation) else found
+        return found if isinstance(found, Segmentation) else (yield from found)
 
 
 @cache

@@ -177,11 +177,13 @@ def speaking_time(units: Units) -> Floats:
 @compiled
 def stems(codes: Ints, units: Units) -> Ints:
     """A word's first letters, which its inflections and derivations mostly share."""
-    ids = units.ids.copy()
+    ids, offsets, lengths = np.empty(len(units.ids), np.int64), units.offsets, units.lengths
     for unit in range(len(ids)):
-        ids[unit] = 0
-        for letter in range(min(STEM_LETTERS, units.lengths[unit])):
-            ids[unit] = ids[unit] * 257 + codes[units.offsets[unit] + letter]
+        stem = 0
+        for letter in range(STEM_LETTERS):  # always all, since a loop's end that varies is costly to foresee
+            code, counts = codes[np.uint32(min(offsets[unit] + letter, len(codes) - 1))], letter < lengths[unit]
+            stem += (stem * 256 + code) * counts
+        ids[unit] = stem
     return ids
 
 

@@ -2,7 +2,6 @@
 
 import unicodedata
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -29,21 +28,26 @@ class Units(NamedTuple):
     lengths: Ints
 
 
-def join_utterances(texts: list[str]) -> tuple[str, Ints, Ints]:
-    """The program's text, its code points, and where each utterance starts in it, followed by the text's length."""
-    text = " ".join([*texts, ""])
-    characters, offsets = encode(text), np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
-    _close_up(characters, offsets)
+class Joined(NamedTuple):
+    text: str
+    characters: Ints  # code points
+    offsets: Ints  # where each utterance starts, followed by the text's length
+    lengths: Ints  # of the utterances, without the space after each
+
+
+def join_utterances(texts: list[str]) -> Joined:
+    text, lengths = " ".join([*texts, ""]), np.fromiter(map(len, texts), np.int64, len(texts))
+    offsets = _close_up(characters := encode(text), lengths)
     characters = characters[: offsets[-1]]
-    return text if len(characters) == len(text) else decode(characters), characters, offsets
+    return Joined(text if len(characters) == len(text) else decode(characters), characters, offsets, lengths)
 
 
 @compiled
-def _close_up(characters: Ints, offsets: Ints) -> None:
-    """Takes out the spaces that follow wide punctuation. `offsets` comes as 0 and each utterance's length."""
-    start = 0
+def _close_up(characters: Ints, lengths: Ints) -> Ints:
+    """Takes out the spaces that follow wide punctuation."""
+    offsets, start = np.zeros(len(lengths) + 1, np.int64), 0
     for utterance in range(1, len(offsets)):
-        end = last = start + offsets[utterance]
+        end = last = start + lengths[utterance - 1]
         while last > start and characters[last - 1] in _WIDE_IN_CHINESE:
             last -= 1
         wide = last > start and (
@@ -55,6 +59,7 @@ def _close_up(characters: Ints, offsets: Ints) -> None:
             for at in range(len(target)):
                 target[at] = source[at]
         start = end + 1
+    return offsets
 
 
 def encode(text: str) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -162,7 +163,7 @@ def _descriptions(programs: Sequence[Program]) -> dict[str, Any]:
 
 
 def _attributes(records: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: [getattr(record, name) for record in records] for name in names}
+    return {name: list(map(attrgetter(name), records)) for name in names}
 
 
 def _mean(values: list[float]) -> float | None:

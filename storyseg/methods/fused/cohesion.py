@@ -6,7 +6,7 @@ and `b`, and once summed for all pairs from the one to the other.
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, subroutine
 
 BAND_SECONDS, MAX_BAND = 240, 128
 # Seconds before and after the gap. A window holds one sentence at least.
@@ -21,12 +21,13 @@ MAX_REPEATS = 6  # earlier uses of a word that are paired with each use
 _SLOTS = 1 << 15
 
 
+@subroutine
 def band_width(clock: Floats) -> int:
     size = len(clock) - 1
     return int(min(size, MAX_BAND, 8 + BAND_SECONDS * size / max(1, clock[-1])))
 
 
-@compiled
+@subroutine
 def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products: Floats, links: Floats) -> None:
     """Pair each word with its earlier uses.
 
@@ -77,7 +78,7 @@ def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products
             crossing[reach] += starting - ending
 
 
-@compiled
+@subroutine
 def pair_vectors(vectors: Floats, products: Floats) -> None:
     for sentence in range(len(products)):
         own = vectors[sentence]
@@ -88,7 +89,7 @@ def pair_vectors(vectors: Floats, products: Floats) -> None:
             products[sentence, distance] = 2 * total if distance else total
 
 
-@compiled
+@subroutine
 def find_windows(clock: Floats, width: int) -> Ints:
     """By side, reach and gap, how many sentences a window takes: those whose middles it reaches."""
     size = len(clock) - 1
@@ -110,18 +111,24 @@ def find_windows(clock: Floats, width: int) -> Ints:
     return taken
 
 
-@compiled
-def window_cosines(blocks: Floats, windows: Ints, cosines: Floats) -> None:
+@subroutine
+def window_cosines(blocks: Floats, windows: Ints) -> Floats:
     """The cosine between each pair of windows. `blocks` comes as a band of products, and is summed in place."""
     for sentence in range(1, len(blocks)):
         total = blocks[sentence, 0]
         for distance in range(1, min(sentence + 1, blocks.shape[1])):
             total += blocks[sentence, distance]
             blocks[sentence, distance] = total + blocks[sentence - 1, np.uint32(distance - 1)]
+    shape = len(blocks), len(WINDOWS)
+    cosines, squares = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
     for gap in range(1, len(blocks)):
         for window in range(len(WINDOWS)):
             back, ahead = windows[0, _BACK[window], gap], windows[1, _AHEAD[window], gap]
             end = np.uint32(gap + ahead - 1)
             before, after = blocks[gap - 1, np.uint32(back - 1)], blocks[end, np.uint32(ahead - 1)]
-            across = blocks[end, np.uint32(back + ahead - 1)] - before - after
-            cosines[gap, window] = across / (2 * np.sqrt(max(before * after, np.float32(0))) + 1)
+            cosines[gap, window] = blocks[end, np.uint32(back + ahead - 1)] - before - after
+            squares[gap, window] = before * after
+    across, products = cosines.ravel(), squares.ravel()
+    for at in range(len(across)):
+        across[at] /= np.float32(2) * np.sqrt(np.maximum(products[at], np.float32(0))) + np.float32(1)
+    return cosines

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled, subroutine
 from storyseg.methods.fused.cohesion import MIN_WEIGHT
 
 MAX_SECONDS = 300  # of a segment that are read
@@ -23,15 +23,19 @@ class Words(NamedTuple):
     bounds: Ints  # each sentence's first unit, followed by the total
 
 
+@compiled
 def compare_sides(gaps: Ints, chances: Floats, times: Floats, words: Words) -> tuple[Floats, Floats]:
-    """For each candidate, the cosine between its two sides and the seconds of the shorter one."""
-    edges, (cosines, shorter) = np.empty((len(gaps), 2), np.int64), np.empty((2, len(gaps)))
-    _find_sides(gaps, chances.astype(np.float64, copy=False), times, edges, shorter)
-    _cosines(*words, gaps, edges, cosines)
+    """For each candidate, the cosine between its two sides and the seconds of the shorter one.
+
+    Only the order of the `chances` matters.
+    """
+    edges, cosines, shorter = np.empty((len(gaps), 2), np.int64), np.empty(len(gaps)), np.empty(len(gaps))
+    _find_sides(gaps, chances, times, edges, shorter)
+    _cosines(words.ids, words.weights, words.bounds, gaps, edges, cosines)
     return cosines, shorter
 
 
-@compiled
+@subroutine
 def _find_sides(gaps: Ints, chances: Floats, times: Floats, edges: Ints, shorter: Floats) -> None:
     """A side runs to the nearest likelier candidate, so no threshold comes into it."""
     for index in range(len(gaps)):
@@ -49,24 +53,34 @@ def _find_sides(gaps: Ints, chances: Floats, times: Floats, edges: Ints, shorter
         shorter[index] = min(times[gap] - times[edges[index, 0]], times[edges[index, 1]] - times[gap])
 
 
-@compiled
+@subroutine
 def _cosines(words: Ints, weights: Floats, bounds: Ints, gaps: Ints, edges: Ints, cosines: Floats) -> None:
     """Between the words on either side of each gap, with the square roots of their counts."""
-    counts = np.zeros((_SLOTS, 2), np.float32)
+    counts = np.zeros(_SLOTS, np.uint32)  # those before the gap in the low half, and those after it in the high
     for index in range(len(gaps)):
         first, middle, last = bounds[edges[index, 0]], bounds[gaps[index]], bounds[edges[index, 1]]
-        before = after = np.float32(1e-3)
-        across = np.float32(0)
-        for word in range(middle, last):
-            counts[words[word] & _SLOTS - 1, 1] += 1
-            after += weights[word] * weights[word] * (weights[word] >= MIN_WEIGHT)
-        for word in range(first, middle):
-            counts[words[word] & _SLOTS - 1, 0] += 1
-        for word in range(first, middle):
-            slot = words[word] & _SLOTS - 1
-            square = weights[word] * weights[word] * (weights[word] >= MIN_WEIGHT)
-            before += square
-            across += square * np.sqrt(counts[slot, 1] / counts[slot, 0])
-        for word in range(first, last):
-            counts[words[word] & _SLOTS - 1, 0] = counts[words[word] & _SLOTS - 1, 1] = 0
-        cosines[index] = across / np.sqrt(before * after)
+        earlier, later = words[first:middle], words[middle:last]
+        for word in earlier:
+            counts[word & _SLOTS - 1] += 1
+        for word in later:
+            counts[word & _SLOTS - 1] += 1 << 16
+        own, across = weights[first:middle], np.float32(0)
+        for word in range(len(earlier)):
+            both = counts[earlier[word] & _SLOTS - 1]
+            across += _square(own[word]) * np.sqrt(np.float32(both >> 16) / np.float32(max(1, both & 0xFFFF)))
+        for word in words[first:last]:
+            counts[word & _SLOTS - 1] = 0
+        cosines[index] = across / np.sqrt(_squared_length(own) * _squared_length(weights[middle:last]))
+
+
+@subroutine
+def _square(weight: np.float32) -> np.float32:
+    return weight * weight * np.float32(weight >= MIN_WEIGHT)
+
+
+@subroutine
+def _squared_length(weights: Floats) -> np.float32:
+    total = np.float32(1e-3)
+    for word in range(len(weights)):
+        total += _square(weights[word])
+    return total

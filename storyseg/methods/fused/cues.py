@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, compiled
-from storyseg.methods.fused.grams import LOOSE_3, ORDERS, SHINGLE, Grams
+from storyseg.arrays import Floats, Ints, compiled, subroutine
+from storyseg.methods.fused.grams import ORDERS, Grams
 from storyseg.methods.fused.network import logit
 
-KINDS = LOOSE_3 + 1  # the first rows of `Grams.ids`
+KINDS = len(ORDERS)
 BUCKETS = 1 << 16  # for each kind
 FOLDS = 4
 # A zone is a range of units, counted from the gap, in which an n-gram has one weight. Far zones learn slower.
@@ -33,8 +33,8 @@ class Phrases(NamedTuple):
 
 def find_phrases(grams: Grams) -> Phrases:
     # The fold follows a min-hash of the text, so that a copy, renamed or slightly corrected, stays in it.
-    fold = int(grams.ids[SHINGLE].min(initial=2**31 - 1)) % FOLDS
-    return Phrases(grams.ids[:KINDS].astype(np.uint16), grams.bounds, fold)
+    fold = int(grams.shingles.min(initial=2**31 - 1)) % FOLDS
+    return Phrases(grams.buckets, grams.bounds, fold)
 
 
 def cue_scores(phrases: Phrases, weights: Ints) -> Floats:
@@ -79,7 +79,7 @@ def merge_folds(weights: Ints) -> Ints:
     return np.rint(weights.mean(axis=0, keepdims=True, dtype=np.float32)).astype(np.int8)
 
 
-@compiled
+@subroutine
 def zone_range(unit: int, zone: int, kind: int, units: int) -> tuple[int, int]:
     """The last units of the n-grams that start in a zone after the gap at `unit`, or end in one before it."""
     shift = unit + (ORDERS[kind] - 1 if ZONES[zone, 0] >= 0 else 0)

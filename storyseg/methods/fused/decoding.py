@@ -37,13 +37,9 @@ class Candidates(NamedTuple):
 
 def gather_candidates(chances: Floats, times: Floats, tolerance: float, words: Words) -> Candidates:
     """A boundary whose place is uncertain spreads its chance over neighbouring gaps. The likeliest takes it back."""
-    order = np.flatnonzero(chances > MIN_CHANCE)
-    masses = np.zeros(len(chances))
-    _claim(order[np.argsort(-chances[order], kind="stable")], chances.astype(np.float64), times, tolerance, masses)
-    gaps = np.flatnonzero(masses)
-    own, gathered = np.minimum(chances[gaps], 0.999), np.minimum(masses[gaps], 0.9)
-    edges = np.concatenate((times[:1], times[gaps], times[-1:]))
-    return Candidates(gaps, edges, logit(own), logit(gathered), *compare_sides(gaps, own, times, words))
+    (likely,) = (chances > MIN_CHANCE).nonzero()
+    gaps, edges, own, gathered = _claim(likely[(-chances[likely]).argsort(kind="stable")], chances, times, tolerance)
+    return Candidates(gaps, edges, own, gathered, *compare_sides(gaps, own, times, words))
 
 
 def choose_boundaries(
@@ -53,25 +49,44 @@ def choose_boundaries(
 
     `threshold` is the least confidence kept. At the gaps that are `ruled`, a rule set the chance, and it stands.
     """
-    confidence = sigmoid(_predictors(candidates, lengths) @ calibration)
-    # Recordings of one story are commoner than independent boundaries would make them.
-    confidence /= 1 + (ONE_STORY_ODDS - 1) * np.prod(1 - confidence)
-    confidence = np.maximum(confidence, sigmoid(candidates.own) * ruled[candidates.gaps])
-    # A boundary raises F1 if its chance of being right is above half of F1, so estimate that first.
-    likely = confidence[confidence > 0.5]
-    f1 = (2 * likely.sum() + USUAL_F1 * USUAL_F1_BOUNDARIES) / (len(likely) + confidence.sum() + USUAL_F1_BOUNDARIES)
-    chosen = confidence > max(threshold, float(f1) / 2)
-    return candidates.gaps[chosen], confidence[chosen]
+    predictors = _predictors(candidates, length_evidence(candidates, lengths))
+    return _choose(candidates.gaps, candidates.own, predictors @ calibration, threshold, ruled, ONE_STORY_ODDS)
 
 
-def _predictors(candidates: Candidates, lengths: Lengths) -> Floats:
-    predictors = np.ones((len(candidates.gaps), PREDICTORS))
-    predictors[:, 0], predictors[:, 1] = candidates.own, candidates.gathered
-    predictors[:, 2] = length_evidence(candidates, lengths)
-    predictors[:, 4], predictors[:, 5] = np.sqrt(candidates.likeness), np.log1p(candidates.shorter)
+@compiled
+def _choose(
+    gaps: Ints, own: Floats, log_odds: Floats, threshold: float, ruled: Flags, one_story_odds: float
+) -> tuple[Ints, Floats]:
+    chosen, confidence, uncut = np.empty(len(gaps), np.int64), np.empty(len(gaps)), 1.0
+    for each in range(len(gaps)):
+        confidence[each] = sigmoid(log_odds[each])
+        uncut *= 1 - confidence[each]
+    hits, total, count = USUAL_F1 * USUAL_F1_BOUNDARIES / 2, float(USUAL_F1_BOUNDARIES), 0
+    for each in range(len(gaps)):
+        # Recordings of one story are commoner than independent boundaries would make them.
+        chance = confidence[each] / (1 + (one_story_odds - 1) * uncut)
+        confidence[each] = chance = max(chance, sigmoid(own[each])) if ruled[gaps[each]] else chance
+        hits, total = hits + chance * (chance > 0.5), total + chance + (chance > 0.5)
+    for each in range(len(gaps)):  # a boundary raises F1 if its chance of being right is above half of F1
+        if confidence[each] > max(threshold, hits / total):
+            chosen[count], confidence[count], count = gaps[each], confidence[each], count + 1
+    return chosen[:count], confidence[:count]
+
+
+@compiled
+def _predictors(candidates: Candidates, length_gains: Floats) -> Floats:
+    _, _, own, gathered, likeness, shorter = candidates
+    predictors, squares, total = np.empty((len(own), PREDICTORS)), 1.0, 2.0
+    for log_odds in own:
+        chance = sigmoid(log_odds)
+        squares, total = squares + chance * chance, total + chance
     # Where most of a program's chances are clear-cut, the network knows the style, and can be taken at its word.
-    chances = sigmoid(candidates.own)
-    predictors[:, 6] = candidates.own * max(MIN_SHARPNESS, float((chances @ chances + 1) / (chances.sum() + 2)))
+    sharpness = max(MIN_SHARPNESS, squares / total)
+    for each in range(len(own)):
+        sides = np.sqrt(likeness[each]), np.log1p(shorter[each])
+        for column, value in enumerate((own[each], gathered[each], length_gains[each], 1.0, *sides)):
+            predictors[each, column] = value
+        predictors[each, -1] = own[each] * sharpness
     return predictors
 
 
@@ -103,7 +118,7 @@ def judge_candidates(candidates: Candidates, lengths: Lengths, true: Floats, tol
     plausible = candidates.gathered > -1.8
     pairs = match_closely(true.tolist(), candidates.edges[1:-1][plausible].tolist(), tolerance)
     hits = np.isin(np.arange(plausible.sum()), [found for _, found in pairs])
-    return np.column_stack((_predictors(candidates, lengths)[plausible], hits))
+    return np.column_stack((_predictors(candidates, length_evidence(candidates, lengths))[plausible], hits))
 
 
 def calibrate(judged: Floats, weights: Floats | float, start: Floats, inertia: float) -> Floats:
@@ -118,7 +133,9 @@ def calibrate(judged: Floats, weights: Floats | float, start: Floats, inertia: f
 
 
 @compiled
-def _claim(order: Ints, unclaimed: Floats, times: Floats, tolerance: float, masses: Floats) -> None:
+def _claim(order: Ints, chances: Floats, times: Floats, tolerance: float) -> tuple[Ints, Floats, Floats, Floats]:
+    """The first four fields of `Candidates`."""
+    unclaimed, masses, count = chances.copy(), np.zeros(len(chances)), 0
     for gap in order:
         if unclaimed[gap] <= MIN_CHANCE:
             continue
@@ -133,7 +150,15 @@ def _claim(order: Ints, unclaimed: Floats, times: Floats, tolerance: float, mass
         taken = min(1 - own, nearby)
         for other in range(first, last + 1):
             unclaimed[other] *= 1 - taken / nearby
-        masses[gap] = own + taken
+        masses[gap], count = own + taken, count + 1
+    gaps, edges, alone, gathered = np.empty(count, np.int64), np.empty(count + 2), np.empty(count), np.empty(count)
+    edges[0], edges[-1], each = times[0], times[-1], 0
+    for gap in range(len(masses)):
+        if masses[gap]:
+            gaps[each], edges[each + 1] = gap, times[gap]
+            alone[each], gathered[each] = logit(min(chances[gap], 0.999)), logit(min(masses[gap], 0.9))
+            each += 1
+    return gaps, edges, alone, gathered
 
 
 @compiled

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Flags, Floats, Ints, compiled
+from storyseg.arrays import Flags, Floats, compiled, subroutine
 from storyseg.methods.fused.network import logit, sigmoid
 
 PAUSE_SECONDS = np.array([0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 6.0])
@@ -22,6 +22,7 @@ SIGNAL_ODDS = 0.3  # that a signal means anything, before looking
 # where the text is misled too.
 SIGNAL_F1 = (0.35, 0.65)
 STORY_MARK_ODDS, STORY_MARK_PRECISION = 30.0, 0.92
+_FACTORS = 32  # chances that are multiplied before a logarithm is taken, which is too few to underflow
 
 
 class Delivery:
@@ -29,39 +30,33 @@ class Delivery:
 
     def __init__(self, document: Document) -> None:
         transcript, starts = document.transcript, document.offsets[:-1]
-        self.size = document.size
         self.signals: list[Flags] = []
         self.story_marks: Flags | None = None
-        self.breaks = np.flatnonzero(document.pauses > BREAK_SECONDS)
-        if len(self.breaks) > 2 + document.size / 20:  # common ones are left to be judged like any pause
-            self.breaks = self.breaks[:0]
-        if document.pauses.any():
+        self.breaks = document.pauses > BREAK_SECONDS
+        if np.count_nonzero(self.breaks) > 2 + document.size / 20:  # common ones are left to be judged like any pause
+            self.breaks[:] = False
+        self.marked = self.breaks  # the gaps at a long silence or a `>>>`
+        if np.count_nonzero(document.pauses):
             self.signals.append(document.pauses > PAUSE_SECONDS[:, None])
-        if ">>" in transcript.text or "＞＞" in transcript.text:
+        if np.count_nonzero(transcript.codes.take(starts) == ord(">")):
             arrows = transcript.codes.take(starts + np.arange(3)[:, None], mode="clip") == ord(">")
             self.signals.append(np.stack((arrows[:2].all(axis=0), arrows.all(axis=0))))
             self.story_marks = arrows.all(axis=0)
+            self.marked = self.breaks | self.story_marks
         speakers = [utterance.speaker for utterance in document.program.utterances]
-        if len(set(speakers)) > 1:
+        if speakers.count(speakers[0]) < len(speakers):
             voices = np.unique(np.array(speakers, str), return_inverse=True)[1][transcript.locate(starts)[0]]
             changes = np.diff(voices, prepend=voices[0]) != 0
             anchor = Counter(voices[changes].tolist()).most_common(1)[0][0] if changes.any() else -1
             self.signals.append(np.stack((changes, changes & (voices == anchor))))
-
-    @property
-    def marked(self) -> Flags:
-        """The gaps at a long silence or a `>>>`."""
-        marked = np.zeros(self.size, np.bool_) if self.story_marks is None else self.story_marks.copy()
-        marked[self.breaks] = True
-        return marked
 
     def adjust(self, log_odds: Floats) -> Floats:
         """The log-odds of a boundary at each gap, given the text's."""
         adjusted = log_odds.astype(np.float64)
         if len(log_odds) > 2:
             for readings in self.signals:
-                adjusted[1:] = _with_signal(readings[:, 1:], adjusted[1:])
-        adjusted[self.breaks] = np.maximum(adjusted[self.breaks], BREAK_LOG_ODDS)
+                adjusted[1:] = _with_signal(readings[:, 1:].copy(), adjusted[1:])
+        np.maximum(adjusted, BREAK_LOG_ODDS, out=adjusted, where=self.breaks)
         if self.story_marks is not None and self.story_marks[1:].any():
             trust = STORY_MARK_PRECISION * _trust_in_marks(self.story_marks[1:], sigmoid(log_odds[1:])) + 1e-9
             adjusted[self.story_marks] = np.maximum(adjusted[self.story_marks], logit(trust))
@@ -70,37 +65,51 @@ class Delivery:
 
 def _with_signal(readings: Flags, log_odds: Floats) -> Floats:
     """Bayes' rule, averaged over every reading and recall, and over the signal meaning nothing, by their fit."""
-    doubted = np.clip(log_odds, *TEXT_CERTAINTY)
-    chances = sigmoid(doubted)
-    gaps, expected, flagged = len(chances), chances.sum(), readings.sum(axis=1)
-    reading, recall = np.nonzero((flagged[:, None] > 0) & (1.3 * flagged[:, None] / gaps < RECALLS))
-    if not len(reading):
-        return log_odds
-    count, hit = flagged[reading], RECALLS[recall]
-    stray = np.minimum(0.99, np.maximum(count - hit * expected, (1 - MAX_PRECISION) * count) / (gaps - expected))
-    fits = np.zeros(len(reading) + 1)
-    _log_likelihoods(np.ascontiguousarray(readings), reading, chances, hit, stray, fits)
-    by_chance = count * np.log(count / gaps) + (gaps - count) * np.log1p(-count / gaps)
-    fits[:-1] += np.log(SIGNAL_ODDS / len(reading)) - by_chance
-    belief = np.exp(fits - fits.max())
-    say = np.interp(2 * np.minimum(count, hit * expected) / (count + expected), SIGNAL_F1, (0, 1))
-    say *= belief[:-1] / belief.sum()
-    if_flagged, if_not = np.log(hit / stray), np.log((1 - hit) / (1 - stray))
-    by_reading = np.bincount(reading, say * (if_flagged - if_not), len(readings))
-    return log_odds + say.sum() * (doubted - log_odds) + say @ if_not + by_reading @ readings
+    doubted = np.minimum(np.maximum(log_odds, TEXT_CERTAINTY[0]), TEXT_CERTAINTY[1])
+    trust, weights, bias = _weigh_readings(readings, sigmoid(doubted))
+    return log_odds + trust * (doubted - log_odds) + (weights @ readings + bias)
 
 
 @compiled
-def _log_likelihoods(readings: Flags, chosen: Ints, chances: Floats, hit: Floats, stray: Floats, fits: Floats) -> None:
-    """Of each chosen reading's flags, if they mark a share `hit` of the boundaries and `stray` of the other gaps."""
-    for index in range(len(chosen)):
-        flags, if_boundary, if_not, product = readings[chosen[index]], hit[index], stray[index], 1.0
-        for gap in range(len(chances)):
-            flagged = chances[gap] * if_boundary + (1 - chances[gap]) * if_not
-            product *= flagged if flags[gap] else 1 - flagged
-            if product < 1e-200:  # a logarithm for each gap would take ten times as long
-                fits[index], product = fits[index] + np.log(product), 1.0
-        fits[index] += np.log(product)
+def _weigh_readings(readings: Flags, chances: Floats) -> tuple[float, Floats, float]:
+    """How far the signal counts, the log-odds that each reading's flag adds, and those that every gap gains."""
+    gaps, expected, best = len(chances), chances.sum(), 0.0
+    theories, count = np.empty((len(readings) * len(RECALLS), 5)), 0
+    for reading in range(len(readings)):
+        flagged = readings[reading].sum()
+        for hit in RECALLS:
+            if 0 < 1.3 * flagged / gaps < hit:
+                stray = min(0.99, max(flagged - hit * expected, (1 - MAX_PRECISION) * flagged) / (gaps - expected))
+                by_chance = flagged * np.log(flagged / gaps) + (gaps - flagged) * np.log1p(-flagged / gaps)
+                fit = _log_likelihood(readings[reading], chances, hit, stray) - by_chance
+                f1 = 2 * min(flagged, hit * expected) / (flagged + expected)
+                for column, value in enumerate((float(reading), fit, f1, hit, stray)):
+                    theories[count, column] = value
+                best, count = max(best, fit), count + 1
+    weights, trust, bias = np.zeros(len(readings)), 0.0, 0.0
+    total = np.exp(-best) * max(1, count) / SIGNAL_ODDS  # the belief that it means nothing
+    for theory in range(count):
+        total += np.exp(theories[theory, 1] - best)
+    for row, fit, f1, hit, stray in theories[:count]:
+        say = min(max((f1 - SIGNAL_F1[0]) / (SIGNAL_F1[1] - SIGNAL_F1[0]), 0.0), 1.0) * np.exp(fit - best) / total
+        if_flagged, if_not = np.log(hit / stray), np.log((1 - hit) / (1 - stray))
+        weights[int(row)] += say * (if_flagged - if_not)
+        trust, bias = trust + say, bias + say * if_not
+    return trust, weights, bias
+
+
+@subroutine
+def _log_likelihood(flags: Flags, chances: Floats, hit: float, stray: float) -> float:
+    """Of the flags, if they mark a share `hit` of the boundaries and `stray` of the other gaps."""
+    total = 0.0
+    for first in range(0, len(flags), _FACTORS):
+        own, product = chances[first : first + _FACTORS], 1.0
+        marks = flags[first : first + _FACTORS]
+        for gap in range(len(own)):
+            flagged = own[gap] * hit + (1 - own[gap]) * stray
+            product *= flagged if marks[gap] else 1 - flagged
+        total += np.log(product)
+    return total
 
 
 def _trust_in_marks(marks: Flags, chances: Floats) -> float:

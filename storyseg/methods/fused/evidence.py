@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints, compiled
+from storyseg.arrays import Floats, Ints, compiled, subroutine
 from storyseg.chains.score import ChainFit, normalised_score
 from storyseg.fitting.background import Background
 from storyseg.languages import ADVERB, CONNECTIVE, NUMBER, OTHER_WORD, PREPOSITION, PRONOUN, ROLES, TIME, VERB
 from storyseg.methods.fused import cohesion, markers
-from storyseg.methods.fused.grams import SHINGLE, Grams
+from storyseg.methods.fused.grams import Grams
 from storyseg.methods.fused.topicality import BUCKETS, TOPICALITY_STEPS
-from storyseg.methods.fused.vocabulary import DIMENSIONS, UNSEEN_PASSAGES, Vocabulary, add_vectors, find_repeats
+from storyseg.methods.fused.vocabulary import UNSEEN_PASSAGES, Vocabulary, find_repeats, sum_vectors
 from storyseg.passes import Passes
 
 MAX_RARITY = 7.0
@@ -45,6 +45,12 @@ _ENDS = np.cumsum(list(_WIDTHS.values())).tolist()
 COLUMNS = {name: slice(end - width, end) for (name, width), end in zip(_WIDTHS.items(), _ENDS, strict=True)}
 WIDTH = _ENDS[-1]
 _RELATED = np.array([COLUMNS[f"{view} cosines"].start + window for view in ("noun", "word") for window in range(1, 5)])
+_NOUNS, _WORDS, _VECTORS = (COLUMNS[f"{view} cosines"].start for view in ("noun", "word", "vector"))
+_REPEATS, _GRAMMAR, _SHAPE, _RELATIVE = (
+    COLUMNS[name].start for name in ("repeats", "grammar", "shape", "relative cosines")
+)
+
+type Weighted = tuple[Ints, Floats, Ints]  # ids, their weights, and each sentence's first followed by the total
 
 
 def word_weights(document: Document, grams: Grams, vocabulary: Vocabulary) -> Floats:
@@ -63,38 +69,72 @@ def gather_evidence(
     background: Background,
 ) -> Passes[Floats]:
     """A row for each gap. The columns of the cues, the markers and the story length are left at zero."""
-    clock, size = grams.clock, document.size
-    evidence = np.zeros((size, WIDTH), np.float32)
-    width = cohesion.band_width(clock)
-    windows = cohesion.find_windows(clock, width)
-    rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY, dtype=np.float32)
-
-    for name, ids, weights, bounds in (
-        ("noun", document.terms.ids, rarity, document.term_bounds),
-        ("word", grams.words, topicality, grams.bounds),
-    ):
-        products = np.zeros((size, width), np.float32)
-        cosines = evidence[:, COLUMNS[f"{name} cosines"]]
-        cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, COLUMNS[f"{name} links"]])
-        cohesion.window_cosines(products, windows, cosines)
-        _take_roots(cosines)
+    evidence = np.zeros((document.size, WIDTH), np.float32)
+    rarity = np.minimum(background.rarity(document.terms.ids, UNSEEN_PASSAGES), MAX_RARITY)
+    nouns, words = (document.terms.ids, rarity, document.term_bounds), (grams.words, topicality, grams.bounds)
+    windows = _compare_words(nouns, words, grams.clock, evidence)
     yield
     if "vectors" in vocabulary:
-        vectors = np.zeros((size, DIMENSIONS), np.float32)
-        add_vectors(grams.words, grams.bounds, vocabulary["words"], vocabulary["vectors"], vectors)
-        cohesion.pair_vectors(vectors, products)
-        cohesion.window_cosines(products, windows, evidence[:, COLUMNS["vector cosines"]])
+        _compare_vectors(words, vocabulary["words"], vocabulary["vectors"], grams.clock, windows, evidence)
     yield
     evidence[:, COLUMNS["chains"].start] = np.arcsinh(normalised_score(document, chains) * 3) / 3
-    repeats = evidence[:, COLUMNS["repeats"]]
-    find_repeats(grams.ids[SHINGLE], grams.bounds, vocabulary["repeated"], repeats)
-    _describe_grammar(
-        document.roles, grams.bounds, document.transcript.codes, document.offsets, evidence[:, COLUMNS["grammar"]]
-    )
+    text = document.roles, document.transcript.codes, document.offsets, document.term_bounds
     archive = min(1.0, math.log1p(vocabulary["passages"]) / 9), float("vectors" in vocabulary)
-    _describe_shape(clock, document.term_bounds, topicality, grams.bounds, archive, evidence[:, COLUMNS["shape"]])
-    _standardise(evidence, evidence[:, COLUMNS["relative cosines"]])
+    _describe(*text, grams.shingles, grams.clock, words, vocabulary["repeated"], archive, evidence)
     return evidence
+
+
+@compiled
+def _compare_words(nouns: Weighted, words: Weighted, clock: Floats, evidence: Floats) -> Ints:
+    """Returns the windows."""
+    width = cohesion.band_width(clock)
+    windows = cohesion.find_windows(clock, width)
+    for (ids, weights, bounds), first in ((nouns, _NOUNS), (words, _WORDS)):
+        products = np.zeros((len(evidence), width), np.float32)
+        cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, first + _WINDOWS :])
+        cosines = cohesion.window_cosines(products, windows)
+        roots = cosines.ravel()
+        for at in range(len(roots)):
+            roots[at] = np.sqrt(np.maximum(roots[at], np.float32(0)))
+        _place(cosines, evidence, first)
+    return windows
+
+
+@compiled
+def _compare_vectors(
+    words: Weighted, rows: Ints, vectors: Ints, clock: Floats, windows: Ints, evidence: Floats
+) -> None:
+    products = np.zeros((len(evidence), cohesion.band_width(clock)), np.float32)
+    cohesion.pair_vectors(sum_vectors(words[0], words[2], rows, vectors), products)
+    _place(cohesion.window_cosines(products, windows), evidence, _VECTORS)
+
+
+@compiled
+def _describe(
+    roles: Ints,
+    codes: Ints,
+    offsets: Ints,
+    term_bounds: Ints,
+    shingles: Ints,
+    clock: Floats,
+    words: Weighted,
+    repeated: Ints,
+    archive: tuple[float, float],
+    evidence: Floats,
+) -> None:
+    _, topicality, bounds = words
+    find_repeats(shingles, bounds, repeated, evidence[:, _REPEATS:])
+    _place(_describe_grammar(roles, bounds, codes, offsets), evidence, _GRAMMAR)
+    _describe_shape(clock, term_bounds, topicality, bounds, archive, evidence[:, _SHAPE:])
+    _standardise(evidence, evidence[:, _RELATIVE:])
+
+
+@subroutine
+def _place(columns: Floats, evidence: Floats, first: int) -> None:
+    for gap in range(len(columns)):
+        row = evidence[gap, first:]
+        for column in range(columns.shape[1]):
+            row[column] = columns[gap, column]
 
 
 @compiled
@@ -103,39 +143,39 @@ def _weigh(words: Ints, roles: Ints, topicality: Ints, weights: Floats) -> None:
         weights[unit] = topicality[words[unit] & BUCKETS - 1] * _ROLE_WEIGHTS[roles[unit]]
 
 
-@compiled
-def _take_roots(cosines: Floats) -> None:
-    for gap, window in np.ndindex(cosines.shape):
-        cosines[gap, window] = np.sqrt(np.maximum(cosines[gap, window], np.float32(0)))
-
-
-@compiled
-def _describe_grammar(roles: Ints, bounds: Ints, codes: Ints, offsets: Ints, grammar: Floats) -> None:
+@subroutine
+def _describe_grammar(roles: Ints, bounds: Ints, codes: Ints, offsets: Ints) -> Floats:
     """The part of speech of a sentence's first word, their counts in its opening, their shares in all, and if it asks.
 
     Each is taken less its mean: the level is a show's style, and would mislead the network on a new one.
     """
-    means, counts = np.zeros(grammar.shape[1], np.float32), np.zeros((3, PRONOUN + _ROLES), np.int32)
+    grammar, means = np.zeros((len(bounds) - 1, 3 * _ROLES + 1), np.float32), np.zeros(3 * _ROLES + 1, np.float32)
+    counts = np.zeros(len(_ROLE_WEIGHTS), np.int32)
     for sentence in range(len(grammar)):
-        own, asks = roles[bounds[sentence] : bounds[sentence + 1]], False
+        own, row, asks = roles[bounds[sentence] : bounds[sentence + 1]], grammar[sentence], False
         counts.fill(0)
-        for part, units in enumerate((1, OPENING_UNITS, len(own))):
-            for role in own[:units]:
-                counts[part, role] += 1
-        for part, scale in enumerate((1.0, 0.4, 4 / (len(own) + 8))):
+        for part, first, end, scale in (
+            (0, 0, 1, 1.0),
+            (1, 1, OPENING_UNITS, 0.4),
+            (2, OPENING_UNITS, len(own), 4 / (len(own) + 8)),
+        ):
+            for role in own[first:end]:
+                counts[role] += 1
             for role in range(_ROLES):
-                grammar[sentence, part * _ROLES + role] = scale * counts[part, PRONOUN + role]
+                row[part * _ROLES + role] = scale * counts[PRONOUN + role]
         text = codes[offsets[sentence] : offsets[sentence + 1]]
         for at in range(len(text)):
             asks |= text[at] == _QUESTION_MARK
-        grammar[sentence, -1] = asks
+        row[-1] = asks
         for column in range(len(means)):
-            means[column] += grammar[sentence, column]
-    for sentence, column in np.ndindex(grammar.shape):
-        grammar[sentence, column] -= means[column] * np.float32(1 / len(grammar))
+            means[column] += row[column]
+    for sentence in range(len(grammar)):
+        for column in range(len(means)):
+            grammar[sentence, column] -= means[column] * np.float32(1 / len(grammar))
+    return grammar
 
 
-@compiled
+@subroutine
 def _describe_shape(
     clock: Floats, terms: Ints, topicality: Floats, bounds: Ints, archive: tuple[float, float], shape: Floats
 ) -> None:
@@ -151,7 +191,7 @@ def _describe_shape(
             shape[gap, column] = value
 
 
-@compiled
+@subroutine
 def _standardise(evidence: Floats, relative: Floats) -> None:
     """The cosines of the even windows, against the program's own mean and spread."""
     for column, source in enumerate(_RELATED):

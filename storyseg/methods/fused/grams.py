@@ -7,13 +7,16 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.arrays import Floats, Ints, compiled
 
-EXACT_1, EXACT_2, LOOSE_2, LOOSE_3, LOOSE_1, SHINGLE = range(6)
-ORDERS = np.array([1, 2, 2, 3, 1, 8])
+EXACT_1, EXACT_2, LOOSE_2, LOOSE_3 = range(4)
+ORDERS = np.array([1, 2, 2, 3])
 
 
 class Grams(NamedTuple):
-    ids: Ints  # a row for each kind above: the hash of the n-gram that ends at each unit
-    words: Ints  # the row whose n-grams are about a word long
+    """Each hash is that of the n-gram that ends at a unit."""
+
+    buckets: Ints  # of 16 bits: a row for each kind above
+    words: Ints  # loose n-grams that are about a word long
+    shingles: Ints  # of eight units
     bounds: Ints  # each sentence's first unit, followed by the total
     clock: Floats  # the nominal time of each gap, followed by the total
 
@@ -21,14 +24,14 @@ class Grams(NamedTuple):
 def find_grams(document: Document) -> Grams:
     transcript = document.transcript
     units, language = transcript.units, transcript.language
-    ids = np.empty((len(ORDERS), len(units.ids)), np.int32)
-    _hash_grams(units.ids, language.loose_ids(transcript.codes, units), ids)
-    words = ids[LOOSE_2 if language.units_per_word == 2 else LOOSE_1]
-    return Grams(ids, words, document.unit_bounds, transcript.unit_clock[document.unit_bounds])
+    hashes = _hash_grams(units.ids, language.loose_ids(transcript.codes, units), language.units_per_word == 2)
+    return Grams(*hashes, document.unit_bounds, transcript.unit_clock.take(document.unit_bounds))
 
 
 @compiled
-def _hash_grams(exact: Ints, loose: Ints, ids: Ints) -> None:
+def _hash_grams(exact: Ints, loose: Ints, words_are_pairs: bool) -> tuple[Ints, Ints, Ints]:
+    buckets = np.empty((len(ORDERS), len(exact)), np.uint16)
+    words, shingles = np.empty(len(exact), np.int32), np.empty(len(exact), np.int32)
     mixer, mask = 0x2545F4914F6CDD1D, 0x7FFFFFFF
     exact_1 = loose_1 = loose_2 = shingle = 0
     for at in range(len(exact)):
@@ -37,6 +40,8 @@ def _hash_grams(exact: Ints, loose: Ints, ids: Ints) -> None:
         loose_2 = (loose_1 * 7 + loose[at]) * mixer
         exact_1, loose_1 = exact[at] * mixer, (loose[at] + 1) * mixer
         shingle = shingle << 8 ^ loose_1 >> 32 & 0xFFFF  # a unit has been shifted out after eight more
-        ids[EXACT_1, at], ids[EXACT_2, at] = exact_1 >> 32 & mask, exact_2 >> 32 & mask
-        ids[LOOSE_1, at], ids[LOOSE_2, at] = loose_1 >> 32 & mask, loose_2 >> 32 & mask
-        ids[LOOSE_3, at], ids[SHINGLE, at] = loose_3 >> 32 & mask, (shingle ^ shingle >> 31) * mixer >> 32 & mask
+        buckets[EXACT_1, at], buckets[EXACT_2, at] = exact_1 >> 32, exact_2 >> 32
+        buckets[LOOSE_2, at], buckets[LOOSE_3, at] = loose_2 >> 32, loose_3 >> 32
+        words[at] = (loose_2 if words_are_pairs else loose_1) >> 32 & mask
+        shingles[at] = (shingle ^ shingle >> 31) * mixer >> 32 & mask
+    return buckets, words, shingles

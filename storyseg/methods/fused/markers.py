@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled, running_total
+from storyseg.arrays import HASH_FACTOR, Floats, Ints, compiled, running_total, subroutine
 from storyseg.languages import INSIDE_WORD, NAME, NUMBER
 from storyseg.languages.text import SPACE
 from storyseg.methods.fused.network import BOUNDARY, NON_STORY, logit
@@ -43,12 +43,8 @@ class Markers(NamedTuple):
 
 def find_markers(document: Document) -> Markers:
     transcript = document.transcript
-    keys = np.empty(MAX_WORDS * (len(document.roles) + (OPENING_WORDS + 2) * document.size), np.int32)
-    bounds = np.zeros(document.size + 1, np.int64)
-    ends = document.offsets[1:] - 1
-    ends -= transcript.classes.take(ends) == SPACE
-    _hash_phrases(transcript.units.ids, document.roles, document.unit_bounds, transcript.codes.take(ends), keys, bounds)
-    return Markers(keys[: bounds[-1]].copy(), bounds)
+    speech = transcript.units.ids, document.roles, document.unit_bounds
+    return Markers(*_hash_phrases(*speech, transcript.codes, transcript.classes, document.offsets))
 
 
 def slots_of(keys: Ints) -> Ints:
@@ -77,37 +73,57 @@ def learn_markers(programs: Sequence[tuple[Markers, Floats, float]], known: Ints
     return np.column_stack((steps, (known >> 18 & 127) * steps.any(axis=1))).astype(np.int8)
 
 
-@compiled
+@subroutine
 def _key(phrase: int, place: int) -> int:
     return (phrase + place) * 0x2545F4914F6CDD1D >> 32 & 0x7FFFFFFC | place
 
 
 @compiled
-def _hash_phrases(units: Ints, roles: Ints, sentences: Ints, last_characters: Ints, keys: Ints, bounds: Ints) -> None:
-    phrases, lengths = np.zeros(MAX_WORDS, np.int64), np.zeros(MAX_WORDS, np.int64)  # those that end at this word
-    count = 0
-    for sentence in range(len(last_characters)):
-        unit, end, words = sentences[sentence], sentences[sentence + 1], 0
-        while unit < end:
-            first, word = unit, units[unit]
-            unit += 1
-            while unit < end and roles[unit] == INSIDE_WORD:
-                word, unit = word * 65_599 + units[unit], unit + 1
-            length = unit - first
-            if roles[first] == NAME or roles[first] == NUMBER:
-                word, length = np.int64(roles[first]), 1
-            for order in range(min(words, MAX_WORDS - 1), -1, -1):
-                phrases[order] = ((phrases[order - 1] >> 7 if order else 0) + word) * HASH_FACTOR
-                lengths[order] = (lengths[order - 1] if order else 0) + length
-                if lengths[order] <= MAX_UNITS:
-                    keys[count], count = _key(phrases[order], ANYWHERE), count + 1
-                    if words - order < OPENING_WORDS:
-                        keys[count], count = _key(phrases[order], FIRST if words == order else OPENING), count + 1
-                    if unit == end:
-                        keys[count], count = _key(phrases[order], LAST), count + 1
-            words += 1
-        keys[count] = _key(last_characters[sentence], LAST)
-        count = bounds[sentence + 1] = count + 1
+def _hash_phrases(
+    units: Ints, roles: Ints, sentences: Ints, codes: Ints, classes: Ints, offsets: Ints
+) -> tuple[Ints, Ints]:
+    keys = np.empty(MAX_WORDS * (len(units) + (OPENING_WORDS + 2) * len(sentences)), np.int32)
+    words, lengths = np.empty(len(units) + 1, np.int64), np.empty(len(units) + 1, np.int64)
+    bounds, count = np.zeros(len(sentences), np.int64), np.uint32(0)
+    for sentence in range(len(sentences) - 1):
+        first, end = sentences[sentence], sentences[sentence + 1]
+        size = _list_words(units[first:end], roles[first:end], words, lengths)
+        # The phrases of one, two and three words that end at this word, and their lengths.
+        phrases, spans = (0, 0, 0), (MAX_UNITS, MAX_UNITS, MAX_UNITS)
+        for place in range(size):
+            word, length = words[place + 1], lengths[place + 1]
+            phrases = word * HASH_FACTOR, _extended(phrases[0], word), _extended(phrases[1], word)
+            spans = length, spans[0] + length, spans[1] + length
+            for order in range(MAX_WORDS):
+                fits = spans[order] <= MAX_UNITS
+                keys[count], count = _key(phrases[order], ANYWHERE), np.uint32(count + fits)
+                if place - order < OPENING_WORDS:
+                    where = FIRST if place == order else OPENING
+                    keys[count], count = _key(phrases[order], where), np.uint32(count + fits)
+        for order in range(MAX_WORDS if size else 0):
+            keys[count], count = _key(phrases[order], LAST), np.uint32(count + (spans[order] <= MAX_UNITS))
+        last = offsets[sentence + 1] - 1
+        keys[count] = _key(codes[last - (classes[last] == SPACE)], LAST)
+        bounds[sentence + 1] = count = np.uint32(count + 1)
+    return keys[:count].copy(), bounds
+
+
+@subroutine
+def _extended(phrase: int, word: int) -> int:
+    return ((phrase >> 7) + word) * HASH_FACTOR
+
+
+@subroutine
+def _list_words(units: Ints, roles: Ints, words: Ints, lengths: Ints) -> int:
+    """Writes each word's hash and its length in units, from place 1 on, and returns their number."""
+    count, word, length, role = np.uint32(0), 0, 0, 0
+    for unit in range(len(units)):
+        inside = (roles[unit] == INSIDE_WORD) & (unit > 0)
+        word, length = word * 65_599 * inside + units[unit], length * inside + 1
+        role, count = role * inside + roles[unit], np.uint32(count + 1 - inside)
+        alike = (role == NAME) | (role == NUMBER)
+        words[count], lengths[count] = word + (role - word) * alike, length + (1 - length) * alike
+    return int(np.int64(count))
 
 
 @compiled

@@ -19,7 +19,7 @@ from storyseg.methods.fused.non_stories import find_mixed_case
 from storyseg.methods.fused.starter import prior_for
 from storyseg.methods.fused.topicality import NO_PRIOR
 from storyseg.methods.fused.vocabulary import learn_vocabulary
-from storyseg.passes import finish
+from storyseg.passes import Passes, finish
 from storyseg.settings import Settings
 
 UNLABELLED_SLOTS = 1400  # of the sample. Labelled programs are all used
@@ -53,22 +53,21 @@ def fit(training: Training) -> Parameters:
 
 def segment(
     document: Document, parameters: Parameters, background: Background, settings: Settings
-) -> Iterator[Segmentation | None]:
+) -> Passes[Segmentation]:
     """Each stretch of one language is segmented apart, and so opens a story."""
     parts = document.parts()
     if len(parts) == 1:
-        yield from _segment_stretch(document, parameters, background, settings)
-        return
+        return (yield from _segment_stretch(document, parameters, background, settings))
     fits, found = {parameters["language"]: parameters, **parameters["other_languages"]}, list[Segmentation]()
     for part in parts:
         own = fits.get(part.language) or learn_show(
             tuple, learn_vocabulary((), NO_PRIOR), parameters["chains"], part.language, None
         )
-        found += filter(None, _segment_stretch(part, own, background, settings))
+        found.append(finish(_segment_stretch(part, own, background, settings)))
     firsts = np.cumsum([0, *(part.size for part in parts[:-1])])
     scores = np.concatenate([each.scores for each in found])
     scores[firsts[1:]] = LANGUAGE_CHANGE_CONFIDENCE
-    yield Segmentation(
+    return Segmentation(
         scores,
         np.concatenate([first + np.append(0, each.boundaries) for first, each in zip(firsts, found, strict=True)])[1:],
         np.concatenate([np.append(LANGUAGE_CHANGE_CONFIDENCE, each.confidence) for each in found])[1:],
@@ -78,23 +77,23 @@ def segment(
 
 def _segment_stretch(
     document: Document, parameters: Parameters, background: Background, settings: Settings
-) -> Iterator[Segmentation | None]:
+) -> Passes[Segmentation]:
     """A pass for each large table."""
     if parameters["vocabulary"]["passages"]:
         program = yield from extract_features(document, parameters["vocabulary"], parameters["chains"], background)
     else:
         program = _features_alone(document, parameters["chains"])
     program.set_story_length(expected_lengths(program, parameters, settings.story_length).mean)
-    yield None
+    yield
     if "markers" in parameters:
         program.add_markers(find_markers(document), parameters["markers"])
-    yield None
+    yield
     if "cues" in parameters:
         program.add_cues(parameters["cues"], parameters["labelled_share"])
     if "non_story_cues" in parameters:
         program.add_non_story_cues(parameters["non_story_cues"])
-    yield None
-    yield decide(program, parameters, settings.story_length, find_mixed_case(document))
+    yield
+    return decide(program, parameters, settings.story_length, find_mixed_case(document))
 
 
 def _features_alone(document: Document, chains: ChainFit) -> Features:

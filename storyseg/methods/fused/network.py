@@ -1,8 +1,10 @@
 """A small residual network of dilated convolutions over a program's gaps, and its gradients."""
 
+from typing import Any
+
 import numpy as np
 
-from storyseg.arrays import Floats, compiled
+from storyseg.arrays import Floats, compiled, subroutine
 
 CHANNELS = 48
 DILATIONS = (1, 2, 4, 8, 1)
@@ -78,9 +80,12 @@ def gradients(network: Network, evidence: Floats, targets: Floats, live: Floats)
     return list(reversed(slopes))
 
 
-def sigmoid(log_odds: Floats) -> Floats:
+@subroutine
+def sigmoid(log_odds: Any) -> Any:
+    """Of a number or an array."""
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
-def logit(chances: Floats | float) -> Floats:
+@subroutine
+def logit(chances: Any) -> Any:
     return np.log(np.divide(chances, 1 - chances))

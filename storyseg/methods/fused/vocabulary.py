@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.arrays import Floats, Ints, compiled
-from storyseg.methods.fused.grams import SHINGLE, find_grams
+from storyseg.arrays import Floats, Ints, subroutine
+from storyseg.methods.fused.grams import find_grams
 from storyseg.methods.fused.topicality import BUCKETS, Prior, WordUse, distinct
 
 UNSEEN_PASSAGES = 20  # assumed to lack each word, or one story alone would make its own words look common
@@ -28,7 +28,7 @@ def learn_vocabulary(documents: Iterable[Document], prior: Prior) -> Vocabulary:
     fingerprints = set()
     for number, document in enumerate(documents):
         grams = find_grams(document)
-        fingerprint = np.sort(grams.ids[SHINGLE])[:8].tobytes()
+        fingerprint = np.sort(grams.shingles)[:8].tobytes()
         if fingerprint in fingerprints:  # aired again
             continue
         fingerprints.add(fingerprint)
@@ -36,7 +36,7 @@ def learn_vocabulary(documents: Iterable[Document], prior: Prior) -> Vocabulary:
         if wanted:
             rows.append(pairs)
         day = (document.program.aired_at or "")[:10] or str(number)
-        days[day].append(grams.ids[SHINGLE][grams.ids[SHINGLE] & SHINGLE_STRIDE - 1 == 0])
+        days[day].append(grams.shingles[grams.shingles & SHINGLE_STRIDE - 1 == 0])
 
     vocabulary: Vocabulary = {"passages": use.passages, "topicality": use.topicality(prior)}
     vocabulary["repeated"] = _repeated([distinct(np.concatenate(shingles)) for shingles in days.values()])
@@ -84,23 +84,25 @@ def _word_vectors(pairs: Ints, counts: Ints, rarity: Floats) -> Vocabulary:
     return {"words": index, "vectors": np.round(vectors * (127 / np.abs(vectors).max())).astype(np.int8, order="C")}
 
 
-@compiled
-def add_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints, sums: Floats) -> None:
-    """Sum each sentence's word vectors."""
-    found, ends, count = np.empty(len(words) + 1, np.uint16), np.zeros(len(bounds), np.uint32), np.uint32(0)
-    for sentence in range(len(sums)):  # all look-ups come first, so that they wait for memory together
-        for word in words[bounds[sentence] : bounds[sentence + 1]]:
-            found[count] = rows[np.uint32(word & BUCKETS - 1)]
-            count = np.uint32(count + (found[count] > 0))
-        ends[sentence + 1] = count
+@subroutine
+def sum_vectors(words: Ints, bounds: Ints, rows: Ints, vectors: Ints) -> Floats:
+    """Each sentence's word vectors, summed."""
+    sums, found = np.zeros((len(bounds) - 1, vectors.shape[1]), np.float32), np.empty(len(words) + 3, np.uint16)
+    for unit in range(len(words)):  # all look-ups come first, so that they wait for memory together
+        found[unit + 3] = rows[np.uint32(words[unit] & BUCKETS - 1)]
     for sentence in range(len(sums)):
-        total = sums[sentence]
-        for row in found[ends[sentence] : ends[sentence + 1]]:
-            for dimension in range(len(total)):
-                total[dimension] += np.float32(vectors[row, dimension])
+        total, count = sums[sentence], np.uint32(0)
+        for row in found[bounds[sentence] + 3 : bounds[sentence + 1] + 3]:
+            found[count], count = row, np.uint32(count + (row > 0))
+        found[count] = found[count + 1] = found[count + 2] = 0  # so that they can be added four at a time
+        for at in range(0, count, 4):
+            a, b, c, d = found[at], found[at + 1], found[at + 2], found[at + 3]
+            for axis in range(len(total)):
+                total[axis] += np.int16(vectors[a, axis] + vectors[b, axis] + vectors[c, axis] + vectors[d, axis])
+    return sums
 
 
-@compiled
+@subroutine
 def find_repeats(shingles: Ints, bounds: Ints, repeated: Ints, shares: Floats) -> None:
     """How much of each sentence comes word for word on several days, and the mean of that over the program."""
     total, mask = 0.0, np.uint32(len(repeated) - 1)

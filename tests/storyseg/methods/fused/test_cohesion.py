@@ -11,9 +11,9 @@ def test_window_cosines_are_those_of_the_summed_vectors(size, seconds):
     vectors = (100 * generator.normal(0.3, 1, (size, 16))).astype(np.float32)
     clock = np.cumsum([0, *generator.exponential(seconds, size)])
     width = cohesion.band_width(clock)
-    products, cosines = np.zeros((size, width), np.float32), np.zeros((size, len(cohesion.WINDOWS)), np.float32)
+    products = np.zeros((size, width), np.float32)
     cohesion.pair_vectors(vectors, products)
-    cohesion.window_cosines(products, cohesion.find_windows(clock, width), cosines)
+    cosines = cohesion.window_cosines(products, cohesion.find_windows(clock, width))
 
     expected, middles = np.zeros_like(cosines), (clock[:-1] + clock[1:]) / 2
     most = size if width == size else width // 2

@@ -244,8 +244,8 @@ def test_mixed_case_among_capitals_is_an_advert():
     program = spoken([*news[:15], *ADVERT, *news[15:]])
     (advert,) = (story for story in stories(program, alone(program)) if story.kind == "non_story")
     assert advert.text == " ".join(ADVERT)
-    assert find_mixed_case(analyse(program, Settings())) == [(15, 20)]
-    assert find_mixed_case(analyse(newscast("mixed"), Settings())) == []
+    assert find_mixed_case(analyse(program, Settings())).tolist() == [[15, 20]]
+    assert find_mixed_case(analyse(newscast("mixed"), Settings())).size == 0
 
 
 def test_a_language_without_a_lexicon_is_cut():
