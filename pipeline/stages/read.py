@@ -18,7 +18,7 @@ from pipeline.job import LARGEST_TASK, PROGRAM_WEIGHT, SMALLEST_TASK, Job, Sent,
 from pipeline.stages import Outcome
 from pipeline.stages.identity import Unnamed, fingerprint_keys, identify
 from storyseg.copies import named_by_file, recording_of
-from storyseg.fitting.shows import Profile, profile_of
+from storyseg.fitting.shows import Profile, profile_for_sample
 from storyseg.program import Program, Rejection
 from storyseg.readers.names import extension
 from storyseg.readers.options import JSON_LINES, Share, SharedReadOptions
@@ -173,7 +173,7 @@ class _Reader:
     def _close_spool(self) -> None:
         # One profile after another finds its code and tables in the processor's cache.
         for key, sighting, program in self._unprofiled:
-            sighting.profile = profile_of(program)
+            sighting.profile = profile_for_sample(program)
             self._add(key, sighting)
         if self._spool:
             with self.job.storage.create(f"{self.job.scratch}/{self._spool_name}") as stream:

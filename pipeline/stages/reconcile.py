@@ -77,7 +77,7 @@ def run(job: Job, task: str) -> Reconciled:
             )
             if profile := _profile_to_place(job, verdict, sightings):
                 verdict.profile = profile
-                sample.add(profile)
+                sample.add(profile, next(copy for copy in verdict.counted if copy.spooled))
             verdicts.append(verdict)
     if request.labels:
         _apply_labels(job, verdicts, outcome)

@@ -3,6 +3,7 @@
 import io
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
@@ -62,17 +63,16 @@ def plan(job: Job) -> Iterator[tuple[int, Task]]:
 def run(job: Job, name: str, segment: _Step) -> Segmented:
     task, cuts = job.load(name, Task), Cuts()
     outcome = Segmented(part=task.part, name=unique_name("rows"))
-    tables = {table: [SCHEMAS[table].empty_table()] for table in PROGRAM_TABLES}
-    with job.storage.open(f"{job.scratch}/{task.analysed.documents}") if task.analysed else io.BytesIO() as documents:
-        for batch in itertools.batched(_results(job, task, documents, segment, cuts), _BATCH, strict=False):
+    with ExitStack() as files:
+        writers = {}
+        for table in PROGRAM_TABLES:
+            stream = files.enter_context(job.storage.create(f"{job.scratch}/{outcome.name}.{table}"))
+            writers[table] = files.enter_context(pa.ipc.new_stream(stream, SCHEMAS[table]))
+        analysed = job.storage.open(f"{job.scratch}/{task.analysed.documents}") if task.analysed else io.BytesIO()
+        results = _results(job, task, files.enter_context(analysed), segment, cuts)
+        for batch in itertools.batched(results, _BATCH, strict=False):
             for table, rows in result_tables(batch).items():
-                tables[table].append(rows)
-    for table, batches in tables.items():
-        with (
-            job.storage.create(f"{job.scratch}/{outcome.name}.{table}") as stream,
-            pa.ipc.new_stream(stream, SCHEMAS[table]) as writer,
-        ):
-            writer.write_table(pa.concat_tables(batches))
+                writers[table].write_table(rows)
     job.save(outcome.name, cuts)
     outcome.counts = {
         "programs": len(cuts.made),
@@ -84,7 +84,8 @@ def run(job: Job, name: str, segment: _Step) -> Segmented:
 
 
 def rows_of(job: Job, outcome: Segmented, table: str) -> pa.Table:
-    return pa.ipc.open_stream(job.storage.read(f"{job.scratch}/{outcome.name}.{table}")).read_all()
+    with job.storage.open(f"{job.scratch}/{outcome.name}.{table}") as stream:
+        return pa.ipc.open_stream(pa.memory_map(stream.name)).read_all()
 
 
 def _results(job: Job, task: Task, documents: BinaryIO, segment: _Step, cuts: Cuts) -> Iterator[SegmentedProgram]:

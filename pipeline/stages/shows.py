@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import msgspec
 
@@ -10,7 +11,7 @@ from pipeline.folder.catalog import encode
 from pipeline.folder.index import KeyRange
 from pipeline.folder.state import SHOWS
 from pipeline.job import Job, Sent
-from pipeline.stages import Outcome
+from pipeline.stages import Outcome, texts
 from pipeline.stages.reconcile import Reconciled, decode_verdict
 from storyseg.fitting.shows import ProfileSample, Shows
 
@@ -25,6 +26,7 @@ def plan(job: Job) -> Iterator[tuple[int, list[str]]]:
     for outcome in job.outcomes("reconcile", Reconciled):
         sample.merge(pickle.loads(job.load(outcome.profiles, bytes)))
         tasks.append((1, outcome.verdicts.names))
+    sample.add_styles(partial(texts.spooled_program, job))
     job.save("shows", _known_shows(job).extended(sample))
     return iter(tasks)
 

@@ -43,6 +43,14 @@ def fetch(job: Job, wanted: Iterable[tuple[Entry, list[Copy]]]) -> Texts:
     return texts
 
 
+def spooled_program(job: Job, copy: Copy) -> Program:
+    """Without fetching the rest of its spool."""
+    assert copy.spooled
+    with job.storage.open_ranges(f"{job.scratch}/{copy.spooled[0]}") as stream:
+        stream.seek(copy.spooled[2])
+        return transcripts.program_of(copy, {copy.digest: stream.read(copy.size)})
+
+
 def program_of(copies: list[Copy], texts: Texts) -> Program:
     program = whole([transcripts.program_of(copy, texts) for copy in copies])
     program.source, program.line = copies[-1].source, copies[-1].line

@@ -1,9 +1,6 @@
-"""What tells a program's show: its names, its first and last words, and its style. And a bounded sample of that."""
+"""What tells a program's show: its names, its first and last words, and its style."""
 
-import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Hashable
 from functools import lru_cache
 
 import msgspec
@@ -55,12 +52,26 @@ class Profile(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def profile_of(program: Program) -> Profile:
     """Where it was read plays no part, unless that is its id: a model must not depend on the sharding."""
-    identity = (program.program_id, program.series or None, *_names(program.program_id))
+    return with_style(_named(program), program)
+
+
+def profile_for_sample(program: Program) -> Profile:
+    """The same, but without the style where the series is stated. `ProfileSample` needs that of only a few."""
+    return _named(program) if program.series else profile_of(program)
+
+
+def _named(program: Program) -> Profile:
+    return Profile(program.program_id, program.series or None, *_names(program.program_id))
+
+
+def with_style(profile: Profile, program: Program) -> Profile:
     if (excerpt := style.excerpt_of(program)) is None:
-        return Profile(*identity)
+        return profile
     vector, noise = style.style_of(program, excerpt)
     phrases = _phrases(program.utterances, excerpt.script)
-    return Profile(*identity, excerpt.script, style.to_bytes(vector), round(noise, 3), phrases)
+    return msgspec.structs.replace(
+        profile, script=excerpt.script, style=style.to_bytes(vector), noise=round(noise, 3), phrases=phrases
+    )
 
 
 def _names(program_id: str) -> tuple[str, str]:
@@ -100,74 +111,3 @@ def _phrases(utterances: list[Utterance], script: str) -> bytes:
 
 
 _MULTIPLIERS = np.cumprod(np.full(8, 0x9E3779B1, np.uint32), dtype=np.uint32)
-
-
-class _FairSample:
-    """Strata take turns, each giving its profile of the next lowest hash, so a small one survives beside a huge one.
-
-    More profiles only move a turn later, so what a part of the archive drops, the whole drops too.
-    """
-
-    def __init__(self, size: int, turns: int) -> None:
-        self._size, self._turns = size, turns
-        self._strata: dict[Hashable, dict[bytes, Profile]] = defaultdict(dict)
-        self._added = 0
-
-    def add(self, stratum: Hashable, rank: bytes, profile: Profile) -> None:
-        self._strata[stratum][rank] = profile
-        self._added += 1
-        if self._added > self._size:
-            self.profiles()
-
-    def merge(self, other: _FairSample) -> None:
-        for stratum, members in other._strata.items():
-            for rank, profile in members.items():
-                self.add(stratum, rank, profile)
-
-    def profiles(self) -> dict[bytes, Profile]:
-        strata, self._strata, self._added = self._strata, defaultdict(dict), 0
-        turns = [
-            (turn, rank, stratum)
-            for stratum, members in strata.items()
-            for turn, rank in enumerate(sorted(members)[: self._turns])
-        ]
-        for _, rank, stratum in sorted(turns)[: self._size]:
-            self._strata[stratum][rank] = strata[stratum][rank]
-        return {rank: profile for members in self._strata.values() for rank, profile in members.items()}
-
-    def __getstate__(self) -> object:
-        self.profiles()
-        return vars(self)
-
-
-class ProfileSample:
-    """The same in whatever order and parts profiles are added, and when one is added twice. At most about 10 MB."""
-
-    def __init__(self) -> None:
-        self.series: set[str] = set()
-        self._by_series = _FairSample(4000, 32)
-        self._by_name = _FairSample(3000, 1000)
-        self._by_style = _FairSample(1500, 3)  # for shows that names do not tell apart
-
-    def add(self, profile: Profile) -> None:
-        profile = msgspec.structs.replace(profile, program_id="")  # a rerun says nothing new
-        rank = hashlib.blake2b(msgspec.msgpack.encode(profile), digest_size=12).digest()
-        if profile.series:
-            self.series.add(profile.series)
-            if profile.style:
-                self._by_series.add(profile.series, rank, profile)
-        elif profile.style:
-            self._by_name.add((profile.script, profile.name, profile.folder), rank, profile)
-            favourite = int(np.frombuffer(profile.style, np.int8, style.WORDING).argmax())
-            self._by_style.add((profile.script, favourite, profile.style[1 - style.FORM :]), rank, profile)
-
-    def merge(self, other: ProfileSample) -> None:
-        self.series |= other.series
-        self._by_series.merge(other._by_series)
-        self._by_name.merge(other._by_name)
-        self._by_style.merge(other._by_style)
-
-    def profiles(self) -> list[Profile]:
-        """Those that have a style, without their ids and in the order of a hash."""
-        kept = self._by_series.profiles() | self._by_name.profiles() | self._by_style.profiles()
-        return [kept[rank] for rank in sorted(kept)]

@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 
 from storyseg.fitting.clustering import CERTAINTY, cluster, split
-from storyseg.fitting.profiles import Profile, ProfileSample, profile_of
+from storyseg.fitting.profile_sample import ProfileSample
+from storyseg.fitting.profiles import Profile, profile_for_sample, profile_of
 from storyseg.fitting.signatures import NEWS, Signature, Signatures
 from storyseg.fitting.style import SCRIPTS
 from storyseg.program import Program
 
-__all__ = ["STRAYS", "Profile", "ProfileSample", "Shows", "find_shows", "profile_of"]
+__all__ = ["STRAYS", "Profile", "ProfileSample", "Shows", "find_shows", "profile_for_sample", "profile_of"]
 
 FOUND = "~"  # starts the name of every show that no `series` states
 STRAYS = f"{FOUND}other"  # the show of the programs that fit no other
@@ -100,9 +101,10 @@ class Shows(msgspec.Struct, frozen=True, dict=True):
 
 def find_shows(programs: Iterable[Program]) -> tuple[Shows, dict[str, list[Program]]]:
     """The shows of programs that are all in memory, and the programs of each."""
-    profiles, sample = [(program, profile_of(program)) for program in programs], ProfileSample()
-    for _, profile in profiles:
-        sample.add(profile)
+    profiles, sample = [(program, profile_for_sample(program)) for program in programs], ProfileSample()
+    for program, profile in profiles:
+        sample.add(profile, program)
+    sample.add_styles(lambda program: program)
     shows = Shows().extended(sample)
     members: dict[str, list[Program]] = defaultdict(list)
     for program, profile in profiles:

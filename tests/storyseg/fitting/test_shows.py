@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from storyseg.fitting import shows as finding
-from storyseg.fitting.profiles import Profile, ProfileSample, profile_of
+from storyseg.fitting.profile_sample import ProfileSample
+from storyseg.fitting.profiles import Profile, profile_of
 from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.fitting.signatures import Signature, Signatures
 from storyseg.program import Program, Utterance
