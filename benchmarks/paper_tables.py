@@ -11,7 +11,7 @@ import numpy as np
 from storyseg.analysis.document import Document, analyse
 from storyseg.arrays import Ints
 from storyseg.chains.endpoints import SIDES, EndpointCounts, observe
-from storyseg.chains.score import fit_chains
+from storyseg.chains.score import compare_distributions, fit_chains
 from storyseg.evaluation import Place, evaluate
 from storyseg.fitting.groups import LENGTHS, length_of
 from storyseg.fitting.model import Model
@@ -43,12 +43,14 @@ def print_table_1(corpus: str, train: list[Program], dev: list[Program]) -> None
             document.term_times = times
             counts[timing][length_of(document.duration)].add(observe(document, document.labels))
     for timing, by_length in counts.items():
-        fits = {length: fit for length, each in by_length.items() if "fits" in (fit := fit_chains(each, "log-normal"))}
+        fits = {length: fit_chains(each, "log-normal") for length, each in by_length.items()}
+        fits = {length: fit for length, fit in fits.items() if "histograms" in fit}
         columns = [f"{length} {side}" for length in fits for side in "PF"]
         title = f"Table 1, `{corpus}`: log-likelihood, with terms timed {timing}"
         corpora.print_heading(title, "distribution", *columns, "sum", "sum in the paper")
+        compared = list(map(compare_distributions, fits.values()))
         for name in DISTRIBUTIONS:
-            values = [fit["fits"][name][side]["log_likelihood"] for fit in fits.values() for side in SIDES]
+            values = [each[name][side].log_likelihood for each in compared for side in SIDES]
             corpora.print_row(name, *(f"{value:,.0f}" for value in (*values, sum(values), PAPER_SUMS[name])))
         distances = ", ".join(f"{length} {fit['distance']:.1f} s" for length, fit in fits.items())
         print(f"\nMaximum chaining distance: {distances}. The paper has short 31.6 s, long 130.9 s.")

@@ -56,14 +56,21 @@ def _compiled[Function: Callable[..., Any]](function: Function, fastmath: set[st
 @cache
 def _digest_with_imports(module: str) -> str:
     """Of a loaded module's source, and that of all that it imports from this package."""
-    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
-    imported = [
-        each
-        for package, names in _OWN_IMPORT.findall(source)
-        for each in (package, *(f"{package}.{name}" for name in names.split(", ")))
-        if each in sys.modules
+    modules = [module]
+    for each in modules:
+        modules += [name for name in _source_and_imports(each)[1] if name not in modules]
+    return hashlib.sha256(b"".join(_source_and_imports(each)[0] for each in modules)).hexdigest()[:8]
+
+
+@cache
+def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    names = [
+        name
+        for package, members in _OWN_IMPORT.findall(source.decode())
+        for name in (package, *(f"{package}.{member}" for member in members.split(", ")))
     ]
-    return hashlib.sha256("".join([source, *map(_digest_with_imports, imported)]).encode()).hexdigest()[:8]
+    return hashlib.sha256(source).digest(), [name for name in names if name in sys.modules]
 
 
 def cache_folder() -> str | None:

@@ -5,10 +5,16 @@ Parameters are those of scipy.stats with the location at zero: the shape, where 
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from storyseg.arrays import Floats, Ints
+
+
+class Fitted(NamedTuple):
+    parameters: list[float]
+    log_likelihood: float
 
 
 def _half_normal(x: Floats, scale: float) -> Floats:
@@ -52,8 +58,8 @@ def density(name: str, parameters: Sequence[float], x: Floats) -> Floats:
     return np.exp(LOG_DENSITIES[name](x, *parameters))
 
 
-def fit_distribution(name: str, values: Floats, counts: Ints) -> tuple[list[float], float]:
-    """The parameters and log-likelihood of the best fit to `values`, each seen `counts` times."""
+def fit_distribution(name: str, values: Floats, counts: Ints) -> Fitted:
+    """The best fit to `values`, each seen `counts` times."""
     values, weights = values[counts > 0], counts[counts > 0] / counts.sum()
     mean, log_mean = weights @ values, weights @ np.log(values)
     if name == "half-normal":
@@ -75,4 +81,4 @@ def fit_distribution(name: str, values: Floats, counts: Ints) -> tuple[list[floa
         ).x
         parameters = [shape or 1e-9, math.exp(log_scale)]
     likelihood = counts.sum() * weights @ LOG_DENSITIES[name](values, *parameters)
-    return [float(f"{parameter:.6g}") for parameter in parameters], round(float(likelihood), 1)
+    return Fitted([float(f"{parameter:.6g}") for parameter in parameters], round(float(likelihood), 1))

@@ -8,7 +8,7 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.analysis.peaks import moving_average, ranked_peaks
 from storyseg.arrays import Flags, Floats, Ints, compiled
-from storyseg.chains.distributions import density, fit_distribution
+from storyseg.chains.distributions import Fitted, density, fit_distribution
 from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts
 from storyseg.chains.links import find_links
 from storyseg.settings import DISTRIBUTIONS
@@ -24,28 +24,26 @@ BUILT_IN: ChainFit = {"distance": 90.0, "distribution": "log-normal", "ends": [1
 
 
 def fit_chains(counts: EndpointCounts, distribution: str) -> ChainFit:
-    """Choose the chaining distance by link F1, then fit every distribution to the endpoints at that distance."""
+    """Choose the chaining distance by link F1, then fit the distribution to the endpoints at that distance."""
     link_f1 = counts.link_f1()
     best = int(np.argmax(link_f1))
     histograms = dict(zip(SIDES, counts.histograms(best), strict=True))
     if min(histogram.sum() for histogram in histograms.values()) < MIN_ENDPOINTS:
         return BUILT_IN
-    fits = {
-        name: {
-            side: dict(
-                zip(("parameters", "log_likelihood"), fit_distribution(name, BIN_CENTRES, histogram), strict=True)
-            )
-            for side, histogram in histograms.items()
-        }
-        for name in DISTRIBUTIONS
-    }
     return {
         "distance": float(DISTANCES[best]),
         "distribution": distribution,
-        **{side: fits[distribution][side]["parameters"] for side in SIDES},
-        "fits": fits,
+        **{side: fit_distribution(distribution, BIN_CENTRES, histograms[side]).parameters for side in SIDES},
         "link_f1": link_f1.round(4).tolist(),  # at `endpoints.DISTANCES`
         "histograms": histograms,  # over `endpoints.BIN_EDGES`
+    }
+
+
+def compare_distributions(fit: ChainFit) -> dict[str, dict[str, Fitted]]:
+    """Table 1: every distribution's fit to each side. Empty for the built-in parameters."""
+    return {
+        name: {side: fit_distribution(name, BIN_CENTRES, fit["histograms"][side]) for side in SIDES}
+        for name in (DISTRIBUTIONS if "histograms" in fit else ())
     }
 
 

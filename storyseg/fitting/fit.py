@@ -1,6 +1,7 @@
 """From programs' statistics to a model, and from a model to what `fit` prints."""
 
 from storyseg.chains.endpoints import SIDES
+from storyseg.chains.score import compare_distributions
 from storyseg.fitting.method import Parameters
 from storyseg.fitting.model import Model
 from storyseg.fitting.show_fit import fit_show
@@ -36,13 +37,12 @@ def _describe_group(parameters: Parameters) -> list[str]:
         lines.append(f"  threshold: {parameters['threshold']:g}")
     if "story_seconds" in parameters:
         lines.append(f"  mean story: {parameters['story_seconds']:.0f} s")
-    if fits := parameters.get("chains", {}).get("fits"):
-        chains = parameters["chains"]
+    if fits := compare_distributions(chains := parameters.get("chains", {})):
         lines.append(f"  maximum chaining distance: {chains['distance']:.1f} s (link F1 {max(chains['link_f1']):.3f})")
         lines.append(f"  {'log-likelihood':<16}{'ends (P)':>14}{'starts (F)':>14}{'sum':>14}   parameters (P; F)")
         for name, fit in fits.items():
-            ends, starts = (fit[side]["log_likelihood"] for side in SIDES)
-            values = "; ".join(", ".join(f"{value:.4g}" for value in fit[side]["parameters"]) for side in SIDES)
+            ends, starts = (fit[side].log_likelihood for side in SIDES)
+            values = "; ".join(", ".join(f"{value:.4g}" for value in fit[side].parameters) for side in SIDES)
             used = " (used)" if name == chains["distribution"] else ""
             lines.append(f"  {name:<16}{ends:14.0f}{starts:14.0f}{ends + starts:14.0f}   {values}{used}")
     for side in ("opens", "closes"):

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
-from compression import zstd
 from typing import NamedTuple, overload
 
 import msgspec
@@ -40,8 +39,7 @@ class Documents(Sequence[Document]):
     def __getitem__(self, index: int | slice) -> Document | Documents:
         if isinstance(index, slice):
             return Documents(self.entries[index])
-        entry = self.entries[index]
-        return unpack(zstd.decompress(entry.data))
+        return unpack(self.entries[index].data)
 
     def within(self, slots: int) -> Documents:
         """The first programs, up to a budget of slots: a slot is about ten minutes of speech."""
@@ -54,13 +52,12 @@ def entry_of(document: Document, use_labels: bool) -> Entry:
         program.story_starts = program.story_offsets = program.non_story_starts = None
     bare = Document(document.transcript, document.offsets, document.terms, document.roles)
     bare.program = program
-    data = pack(bare)
     return Entry(
         unlabelled=program.story_starts is None,
         rank=hashlib.blake2b(program.program_id.encode(), digest_size=12).digest(),
         duration=document.duration,
         slots=math.ceil(max(document.size / SLOT_SENTENCES, len(document.transcript.text) / SLOT_CHARACTERS)),
-        data=zstd.compress(data, 1),
+        data=pack(bare),
     )
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from storyseg.arrays import running_total
 from storyseg.chains.distributions import density
 from storyseg.chains.endpoints import BIN_EDGES, DISTANCES, SIDES
-from storyseg.chains.score import ChainFit
+from storyseg.chains.score import ChainFit, compare_distributions
 from storyseg.fitting.model import Model
 from storyseg.report.charts import Scale, bars, line
 
@@ -36,7 +36,8 @@ def _groups(model: Model, shows: list[str]) -> Iterator[dict[str, Any]]:
     for code, language in fit.languages.items():
         for length, parameters in language.groups.items() if language.programs else ():
             chains, charts = parameters.get("chains", {}), None
-            if chains.get("fits"):
+            if fits := compare_distributions(chains):
+                chains = chains | {"fits": fits}
                 charts = {"links": _links(chains)} | {side: _endpoints(chains, side) for side in SIDES}
             about = {"shows": shows, "language": code, "length": length, "fit": counted}
             yield about | {"parameters": parameters, "chains": chains, "charts": charts}
@@ -52,7 +53,7 @@ def _endpoints(chains: ChainFit, side: str) -> dict[str, Any]:
     seconds = np.linspace(0, 1, CURVE_POINTS + 1)[1:] ** 2 * edges[-1]
     curves = {}
     for name, fit in chains["fits"].items():
-        values = density(name, fit[side]["parameters"], seconds)
+        values = density(name, fit[side].parameters, seconds)
         inside = values <= y.high
         curves[name] = line(x(seconds[inside]), y(values[inside]))
     return {"x": x, "y": y, "bars": bars(x, y, edges, heights), "curves": curves, "count": int(below[-1])}
