@@ -30,6 +30,7 @@ _LARGEST_READ = 8 * LARGEST_TASK  # every later task opens a file of each of the
 _SMALLEST_SHARE = LARGEST_TASK // 4
 _MOST_READERS = 4  # of one file; with more, unzipping it would be most of their work
 _SAME_NAME = 64  # more files of one name than this are not copies of each other, and may be read apart
+_PROFILES_AT_ONCE = 32  # so that each finds the code and tables of style in the processor's cache
 SPOOL_BITS = 24  # a spool's number holds its task's number above these
 
 
@@ -146,6 +147,7 @@ class _Reader:
     def finish(self) -> Read:
         self._close_files()
         self._close_spool()
+        self._profile()
         self.outcome.sightings.send(self.job, self._sightings)
         self.outcome.counts = {"programs_read": self._programs, "rejections": len(self.outcome.reasons)}
         return self.outcome
@@ -160,6 +162,8 @@ class _Reader:
         self._programs += 1
         read.keys.append(key_of(program_id))
         self._unprofiled.append((read.keys[-1], Sighting(program.source, program_id, copy), program))
+        if program.series or len(self._unprofiled) == _PROFILES_AT_ONCE:
+            self._profile()
         self._spool.append(text)
         self._spool_size += len(text)
         if self._spool_size + PROGRAM_WEIGHT * len(self._spool) >= self._full_spool:
@@ -170,15 +174,17 @@ class _Reader:
         if len(self._sightings) >= 2 * RECORDS_IN_A_TASK:
             self.outcome.sightings.send(self.job, self._sightings)
 
-    def _close_spool(self) -> None:
-        # One profile after another finds its code and tables in the processor's cache.
+    def _profile(self) -> None:
         for key, sighting, program in self._unprofiled:
             sighting.profile = profile_for_sample(program)
             self._add(key, sighting)
+        self._unprofiled = []
+
+    def _close_spool(self) -> None:
         if self._spool:
             with self.job.storage.create(f"{self.job.scratch}/{self._spool_name}") as stream:
                 stream.writelines(self._spool)
-            self._spool, self._spool_size, self._unprofiled = [], 0, []
+            self._spool, self._spool_size = [], 0
             self._spool_name, self._spool_number = unique_name("spool"), self._spool_number + 1
 
     def _close_files(self) -> None:

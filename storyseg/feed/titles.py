@@ -38,7 +38,7 @@ from storyseg.languages import ADVERB, CONNECTIVE, NAME, NOUN, NUMBER, PREPOSITI
 
 LONGEST = 1.5  # of the language's title length: a whole clause is better than a short one
 SHORTEST = 0.18  # of it too. Twice as much is no fault
-SEARCHED_WORDS = OPENING_WORDS - 15  # in which a title may start
+SEARCHED_WORDS, SEARCHED_MANDARIN_WORDS = OPENING_WORDS - 15, 80  # in which a title may start: about 40 seconds
 _USUAL_SPANS = 200  # of a story. Where a program has more, they are listed again with more room
 _OPENERS, _CLOSERS = '《“「『(（"', '》”」』)）"'
 _PLAIN = " ,.，。"
@@ -152,13 +152,18 @@ def _with_marks(text: str, start: int, stop: int, first: int, end: int) -> str:
 
 
 @subroutine
+def _searched(network: int) -> int:
+    return SEARCHED_MANDARIN_WORDS if network == MANDARIN else SEARCHED_WORDS
+
+
+@subroutine
 def _mark_starts(words: Words, stories: Ints, networks: Ints, starts: Ints) -> None:
     """A title starts with a clause, past its opening words and date, or with what is reported or named inside one."""
     gaps, marks, roles = words.gaps, words.marks, words.roles
     for story in range(len(networks)):
         first, end = stories[story], stories[story + 1]
         english, mandarin, opens = networks[story] == ENGLISH, networks[story] == MANDARIN, True
-        for word in range(first, min(end, first + SEARCHED_WORDS)):
+        for word in range(first, min(end, first + _searched(networks[story]))):
             mark, role, before = marks[word], roles[word], marks[word - 1] if word > first else 0
             opens = opens or gaps[word] >= CLAUSE or (before & MUTED > 0 and not mark & MUTED)
             inside = False
@@ -190,7 +195,7 @@ def _mark_ends(codes: Ints, words: Words, stories: Ints, networks: Ints, ends: I
     gaps, marks, roles = words.gaps, words.marks, words.roles
     for story in range(len(networks)):
         first, end, english = stories[story], stories[story + 1], networks[story] == ENGLISH
-        for word in range(first, min(end, first + SEARCHED_WORDS + 60)):
+        for word in range(first, min(end, first + _searched(networks[story]) + 60)):
             mark, role, gap, at = marks[word], roles[word], gaps[word + 1], words.ends[word]
             after = marks[word + 1] if word + 1 < end else 0
             dangles = mark & (UNFINISHED | SAYING | AUXILIARY | SUBORDINATOR) > 0
@@ -245,7 +250,7 @@ def _list_spans(
             word, top = first_uses[entry], max(top, salience[entry])
             headline += salience[entry] * (ends[word] - starts[word] if by_letters else 1)
         story_words, headline_size = np.log(1 + end - opening), np.log(headline)
-        for first in range(opening, min(end, opening + SEARCHED_WORDS)):
+        for first in range(opening, min(end, opening + _searched(networks[story]))):
             sentences, read = (
                 sentences_before[first] - sentences_before[opening],
                 words_before[first] - words_before[opening],

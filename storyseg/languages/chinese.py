@@ -183,12 +183,21 @@ def _add_byte(crc: int, byte: int) -> int:
     return _CRC_STEPS[(crc ^ byte) & 0xFF] ^ crc >> 8
 
 
-def recognises(codes: Ints, classes: Ints, units: Units) -> bool:
-    han = np.count_nonzero((codes >= HAN_FIRST) & (codes <= HAN_LAST))
-    kana = (codes >= HIRAGANA[0]) & (codes <= KATAKANA[1])
-    kana_runs = np.count_nonzero(kana[1:] & ~kana[:-1])  # Japanese is laced with them; a quoted title is one
-    words = np.count_nonzero(classes.take(units.offsets) != DIGIT)
-    return bool(han >= 0.3 * words and kana_runs < 0.1 * han)
+@compiled
+def recognises(codes: Ints, classes: Ints, unit_offsets: Ints) -> bool:
+    han = kana_runs = words = 0  # Japanese is laced with runs of kana; a quoted title is one
+    for at in range(len(codes)):
+        han += (codes[at] >= HAN_FIRST) & (codes[at] <= HAN_LAST)
+    for at in range(len(codes) - 1):
+        kana_runs += _is_kana(codes[at + 1]) > _is_kana(codes[at])
+    for offset in unit_offsets:
+        words += classes[offset] != DIGIT
+    return han >= 0.3 * words and kana_runs < 0.1 * han
+
+
+@subroutine
+def _is_kana(code: int) -> bool:
+    return (code >= HIRAGANA[0]) & (code <= KATAKANA[1])
 
 
 def is_cantonese(codes: Ints) -> bool:

@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 def detect_language(codes: Ints, classes: Ints, units: Units) -> str:
-    if not len(units.ids) or chinese.recognises(codes, classes, units):
+    if not len(units.ids) or chinese.recognises(codes, classes, units.offsets):
         return "yue" if chinese.is_cantonese(codes) else "zh"
     if english.recognises(codes, units):
         return "en"

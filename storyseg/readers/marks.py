@@ -4,11 +4,11 @@ import html
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from storyseg.program import Utterance
 
-_INVISIBLE = (
-    "\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff"
-)
+_INVISIBLE = "\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 # Persian, Indian scripts and emoji need their single joiners.
 _TAGS = re.compile(
     r"< ?\| ?[^|<>\n]{1,30}\| ?>|\[_[A-Z]+_\d*\]|\[(?:blank_audio|speaker_turn|unk|pad)\]|%HESITATION"
@@ -17,7 +17,6 @@ _TAGS = re.compile(
     r"|[\u200c\u200d](?<![\u0600-\u0dff\u2600-\u27bf\ufe0f\U0001f000-\U0001faff].)",
     re.IGNORECASE,
 )
-_SUSPECT = ("<", "[", "%H", *_INVISIBLE, "\u200c", "\u200d")
 # Only known tags go, since <laughs> and the like are sound notes.
 _MARKUP = re.compile(
     r"<(r[tp])>[^<>]{0,200}(?:</\1>)?"
@@ -49,7 +48,7 @@ def unescape(text: str) -> str:
 
 def remove_tags(utterances: Sequence[Utterance], text: str) -> bool:
     """Recognisers' tokens and invisible characters. `text` is all the utterances' text. True if there were any."""
-    if not any(map(text.__contains__, _SUSPECT)):
+    if not ("<" in text or "[" in text or "%H" in text or _may_have_invisible(text)):
         return False
     found = False
     for utterance in utterances:
@@ -59,6 +58,14 @@ def remove_tags(utterances: Sequence[Utterance], text: str) -> bool:
             if cleaned != each:
                 utterance.text, found = tidy(cleaned), True
     return found
+
+
+def _may_have_invisible(text: str) -> bool:
+    if text.isascii():
+        return False
+    codes = np.frombuffer(text.encode("utf-16-le", "replace"), np.uint16)
+    signs = codes.compress((codes - np.uint16(0x2000) < 0x70) | (codes == 0xFEFF))
+    return not signs.tobytes().decode("utf-16-le").isprintable()
 
 
 def remove_markup(utterances: Sequence[Utterance], text: str) -> bool:
