@@ -39,7 +39,7 @@ def decide(
     for first, last in passages.tolist():
         non_story[first:last] = 1
     kinds = mostly(non_story, program.times, boundaries)
-    if not (parameters["joins_breaks"] and np.count_nonzero(kinds)):
+    if not parameters["joins_breaks"]:
         return Segmentation(chances, boundaries, confidence, kinds)
     kept = ~within_breaks(kinds, program.times.take([0, *boundaries.tolist(), -1]))
     return Segmentation(chances, boundaries[kept[1:]], confidence[kept[1:]], kinds[kept])

@@ -13,7 +13,7 @@ import pytest
 
 from storyseg.fitting import shows as finding
 from storyseg.fitting.profile_sample import ProfileSample
-from storyseg.fitting.profiles import Profile, profile_of
+from storyseg.fitting.profiles import Profile, profile_for_sample, profile_of
 from storyseg.fitting.shows import STRAYS, Shows
 from storyseg.fitting.signatures import Signature, Signatures
 from storyseg.program import Program, Utterance
@@ -121,6 +121,16 @@ def test_signatures_join_to_the_mean_and_its_variance_in_any_grouping():
         joined = Signatures([Signature.joined(parts)])
         np.testing.assert_allclose(joined.styles[0], styles.mean(axis=0), atol=0.007)
         assert joined.noise[0] == pytest.approx(styles.var(axis=0, ddof=1).sum() / 12, rel=0.03)
+
+
+def test_of_a_stated_series_only_the_sampled_programs_are_read_for_their_style():
+    programs = [changed(newscast(f"day {day}"), series="Evening") for day in range(50)]
+    sample, read = ProfileSample(), []
+    for place, program in enumerate(programs):
+        sample.add(profile_for_sample(program), place)
+    sample.add_styles(lambda place: read.append(place) or programs[place])
+    assert sample.profiles() == sample_of(map(profile_of, reversed(programs))).profiles()
+    assert len(read) == len(sample.profiles()) == 32
 
 
 def test_a_sample_is_bounded_keeps_small_shows_and_ignores_order_shards_and_repeats():

@@ -99,7 +99,7 @@ def test_pauses_that_mark_turns_more_than_stories_have_little_say():
     log_odds[boundaries], log_odds[turns] = 3, -2
     pauses[boundaries[::2]] = pauses[turns] = True
     delivery = Delivery(analyse(newscast("untimed"), Settings()))
-    delivery.signals = [pauses[None]]
+    delivery.signals, delivery.breaks = [pauses[None]], np.zeros_like(pauses)
     assert np.array_equal(np.flatnonzero(delivery.adjust(log_odds) > -1), boundaries)
 
 
