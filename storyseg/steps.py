@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from storyseg.analysis.document import Document
     from storyseg.corrections import Correction
     from storyseg.fitting.model import Model
+    from storyseg.fitting.profiles import Profile
     from storyseg.fitting.show_fit import ShowFit
     from storyseg.fitting.statistics import Statistics
     from storyseg.stories import SegmentedProgram
@@ -37,7 +38,7 @@ _BATCH_PROGRAMS, _BATCH_CHARACTERS = 64, 1_000_000
 class ToSegment(NamedTuple):
     record: Record
     model: Model
-    show: str | None = None  # without it, the model says which it is
+    show: str | Profile | None = None  # without its name, the model says which it is, by any profile given
     correction: Correction | None = None
 
 
@@ -71,11 +72,15 @@ def segment_programs(requests: Iterable[ToSegment]) -> Iterator[SegmentedProgram
     from storyseg.arrays import one_thread
 
     checked = (each._replace(record=_checked(each.record)) for each in requests)
-    for _, own in groupby(checked, lambda each: each.show):  # so that a batch does not hold many shows' fits
+    for _, own in groupby(checked, _named_show):  # so that a batch does not hold many shows' fits
         for batch in _batches(own, lambda each: each.record):
             with one_thread():
                 results = _in_turns([each.record for each in batch], [_segmentation(*each) for each in batch])
             yield from results
+
+
+def _named_show(request: ToSegment) -> str | None:
+    return request.show if isinstance(request.show, str) else None
 
 
 def _analysis(record: Any, settings: Settings) -> Passes[Document]:
@@ -85,7 +90,7 @@ def _analysis(record: Any, settings: Settings) -> Passes[Document]:
 
 
 def _segmentation(
-    record: Any, model: Model, show: str | None, correction: Correction | None
+    record: Any, model: Model, show: str | Profile | None, correction: Correction | None
 ) -> Passes[SegmentedProgram]:
     from storyseg.stories import segment_in_passes
 

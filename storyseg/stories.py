@@ -16,6 +16,7 @@ from storyseg.feed.terms import KeyTerms
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Segmentation, get_method
 from storyseg.fitting.model import Model
+from storyseg.fitting.profiles import Profile
 from storyseg.passes import Passes, finish
 
 OPENING_CHARACTERS = 40
@@ -82,9 +83,9 @@ def segment_document(
 
 
 def segment_in_passes(
-    document: Document, model: Model, show: str | None, correction: Correction | None
+    document: Document, model: Model, known: str | Profile | None, correction: Correction | None
 ) -> Passes[SegmentedProgram]:
-    (show, fit), settings = model.show_and_fit(document.program, show), model.settings
+    (show, fit), settings = model.show_and_fit(document.program, known), model.settings
     language, method = fit.language(document.language, settings), get_method(settings.method)
     scores: Floats = np.zeros(1)
     cuts, lost = _Cuts(document.offsets, [], ["story"]), []

@@ -19,7 +19,7 @@ from pipeline.stages import texts
 from pipeline.stages.reconcile import Reconciled, Verdict, decode_verdict
 from pipeline.stages.shows import Grouped
 from pipeline.stages.updates import Updates
-from storyseg.fitting.shows import STRAYS
+from storyseg.fitting.shows import STRAYS, Profile
 
 MATURE = 1000  # a show that was fitted on this many programs is fitted again only on request
 FEW_TO_PRUNE = 5
@@ -46,6 +46,7 @@ class Order(msgspec.Struct, array_like=True, gc=False):
     learn: bool = False  # for its show's fit
     remove: bool = False
     as_before: bool = False  # cut with the model of its lost rows
+    profile: Profile | None = None
 
 
 class Assigned(Updates):
@@ -150,7 +151,7 @@ def _order(job: Job, verdict: Verdict, decision: Decision, outcome: Assigned) ->
     if verdict.leaving or not all(texts.is_kept(job, entry, copy) for copy in counted):
         outcome.reopened += [key_of(copy.source) for copy in entry.copies]
         return Order(entry, counted, remove=True)
-    order = Order(entry, counted, learn=entry.show in decision.fits)
+    order = Order(entry, counted, learn=entry.show in decision.fits, profile=verdict.profile)
     if rows is None:
         order.cut = order.new_speech = order.store = True
         return order

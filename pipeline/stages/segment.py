@@ -105,7 +105,8 @@ def _results(job: Job, task: Task, documents: BinaryIO, segment: _Step, cuts: Cu
         if extent := extents.get(entry.program_id):
             documents.seek(extent[0])
         record = unpack(documents.read(extent[1])) if extent else texts.program_of(order.copies, fetched)
-        return steps.ToSegment(record, model, entry.show if entry.show in model.fits else None, entry.correction)
+        show = entry.show if entry.show in model.fits else order.profile
+        return steps.ToSegment(record, model, show, entry.correction)
 
     results = segment(request(order, model_id) for order, (_, model_id, _) in zip(orders, served, strict=True))
     for order, (basis, model_id, show_is_found), result in zip(orders, served, results, strict=True):

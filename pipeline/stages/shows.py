@@ -45,7 +45,10 @@ def run(job: Job, task: str) -> Grouped:
         verdict = decode_verdict(record.value)
         entry, sighted = verdict.entry, any(copy.spooled for copy in verdict.counted)
         if profile := verdict.profile:
-            entry.show, verdict.profile = profile.series or shows.show_of(profile), None
+            entry.show = profile.series or shows.show_of(profile)
+            # A given model names its own shows, and can use the profile if it is that of the whole program as stored.
+            whole = len(verdict.counted) == 1 and profile.program_id == entry.program_id
+            verdict.profile = profile if job.request.given and whole and not profile.series else None
         if sighted:
             arrivals[entry.show] += 1
         if entry.rows and (sighted or verdict.leaving):

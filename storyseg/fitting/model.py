@@ -139,12 +139,13 @@ class Model:
     def fit_for(self, show: str, program: Program | Profile | None = None) -> ShowFit:
         return self._decoded(self.fit_id_for(show, program))
 
-    def show_and_fit(self, program: Program, show: str | None = None) -> tuple[str, ShowFit]:
-        """Without `show`, the program says which it is."""
-        if show := show or program.series:
-            return show, self.fit_for(show, program)
-        show = self.shows.show_of(profile := profile_of(program))
-        return show, self.fit_for(show, profile)
+    def show_and_fit(self, program: Program, show: str | Profile | None = None) -> tuple[str, ShowFit]:
+        """Unless `show` names it, the program says which it is. Its profile may be given, to save making it."""
+        profile = show if isinstance(show, Profile) else None
+        if name := (isinstance(show, str) and show) or program.series:
+            return name, self.fit_for(name, program)
+        name = self.shows.show_of(profile := profile or profile_of(program))
+        return name, self.fit_for(name, profile)
 
     def fit_bytes(self, fit_id: str) -> bytes:
         return _checked_fit(self._load_fit, fit_id)

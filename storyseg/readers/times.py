@@ -7,6 +7,7 @@ from operator import mul
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from storyseg.errors import UnusableInputError
 from storyseg.program import Utterance
@@ -101,8 +102,6 @@ def clock_times(cells: Sequence[Any]) -> Times | None:
     text = "\n".join([_LEFT_OUT[len(cell)] + cell for cell in cells]) + "\n"
     if not _FULL_CLOCKS.fullmatch(text):
         return None
-
-    import numpy as np
 
     digits = np.frombuffer(text.encode(), np.uint8).reshape(len(cells), -1) - ord("0")
     return (digits @ _MILLISECONDS / 1000).tolist()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, repeat
 
+import numpy as np
+
 from storyseg.program import Utterance
 from storyseg.readers.timeline import in_time_order, is_in_order
 from storyseg.readers.times import Times
@@ -68,8 +70,6 @@ def group_words(
 
     Untimed words join their neighbours. `spaced` says that the words carry the spaces that belong between them.
     """
-    import numpy as np  # a loop over the words took twice as long
-
     if not is_in_order(starts):
         words = in_time_order(list(map(Utterance, texts, starts, ends, speakers or repeat(None), strict=False)))
         texts, speakers = [word.text for word in words], [word.speaker for word in words]

@@ -13,6 +13,7 @@ from storyseg.methods.fused.decision import decide, expected_lengths
 from storyseg.methods.fused.decoding import PREDICTORS
 from storyseg.methods.fused.evidence import WIDTH
 from storyseg.methods.fused.features import Features, extract_features
+from storyseg.methods.fused.grams import find_grams
 from storyseg.methods.fused.learning import learn_show
 from storyseg.methods.fused.markers import find_markers
 from storyseg.methods.fused.non_stories import find_mixed_case
@@ -98,7 +99,8 @@ def _segment_stretch(
 
 def _features_alone(document: Document, chains: ChainFit) -> Features:
     """The model saw none of this language, so the program is its own archive. In one go, to free its tables."""
-    vocabulary, background = learn_vocabulary([document], prior_for(document.language)), Background()
+    prior = prior_for(document.language).on(find_grams(document).words)
+    vocabulary, background = learn_vocabulary([document], prior), Background()
     background.add(document)
     return finish(extract_features(document, vocabulary, chains, background))
 

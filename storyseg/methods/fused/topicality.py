@@ -27,6 +27,13 @@ class Prior(NamedTuple):
     root_shares: Ints  # the square root of the share of passages that use a word
     lifts: Ints  # how far using it raises that share toward 1 in the next passage
 
+    def on(self, words: Ints) -> Prior:
+        """The part that bears on these words."""
+        wanted = np.zeros(BUCKETS, np.bool_)
+        wanted[words & BUCKETS - 1] = True
+        (kept,) = wanted.take(self.buckets).nonzero()
+        return Prior(*(column.take(kept) for column in self))
+
 
 NO_PRIOR = Prior(np.empty(0, np.int32), *np.empty((2, 0), np.uint8))
 
@@ -51,7 +58,7 @@ class WordUse:
     def topicality(self, prior: Prior) -> Ints:
         """For each bucket."""
         table = np.full(BUCKETS, self._weights(np.zeros(1), 0, 0, USUAL_LIFT, UNKNOWN_USES)[0])
-        used, known = np.flatnonzero(self.counts), prior.buckets
+        used, known = np.flatnonzero(self.counts > 0), prior.buckets
         table[used] = self._weights(self.counts[used], self.carried[used], 0, USUAL_LIFT, UNKNOWN_USES)
         shares, lifts = (prior.root_shares / 255) ** 2, prior.lifts / 255
         table[known] = self._weights(self.counts[known], self.carried[known], shares, lifts, KNOWN_USES)
