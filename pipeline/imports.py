@@ -66,5 +66,5 @@ def lasting() -> Iterator[None]:
 
 @cache
 def load_analysis() -> None:
-    with lasting():
+    with lasting(), hidden("cffi"):
         start_numba()

@@ -39,6 +39,7 @@ _LEFT_MARKUP = re.compile(
     r"</\w[\w:]*>|<\w[\w:]*(?:\s+[\w:-]+=|\s*/>)|\{\d+\}\{\d+\}|[\"']\w+[\"']: ?[\"'\d\[{]|\b(?:start|end)=\d"
 )
 _CHARACTERS_A_MARK = 150
+_WORTH_AN_ARRAY = 1000  # characters
 
 
 def unescape(text: str) -> str:
@@ -61,8 +62,8 @@ def remove_tags(utterances: Sequence[Utterance], text: str) -> bool:
 
 
 def _may_have_invisible(text: str) -> bool:
-    if text.isascii():
-        return False
+    if text.isascii() or len(text) < _WORTH_AN_ARRAY:
+        return not text.isascii()
     codes = np.frombuffer(text.encode("utf-16-le", "replace"), np.uint16)
     signs = codes.compress((codes - np.uint16(0x2000) < 0x70) | (codes == 0xFEFF))
     return not signs.tobytes().decode("utf-16-le").isprintable()
