@@ -9,8 +9,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from importlib import import_module
 
-from storyseg.startup import Refuser, refusing, start_numba
+from storyseg.startup import Refuser, refusing
 
 BEAMS_CONNECTORS = (
     "google.cloud",
@@ -67,4 +68,4 @@ def lasting() -> Iterator[None]:
 @cache
 def load_analysis() -> None:
     with lasting(), hidden("cffi"):
-        start_numba()
+        import_module("storyseg.arrays")

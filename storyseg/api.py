@@ -23,7 +23,6 @@ from storyseg.readers import ReadOptions
 from storyseg.results import Results
 from storyseg.settings import Settings, dictionary_entries, read_user_dictionary
 from storyseg.sources import IN_MEMORY, InputWarning, Path, Rejections, Source, read_source, read_text
-from storyseg.startup import start_numba
 from storyseg.steps import ToSegment, analyse_programs, program_of, segment_programs
 from storyseg.storage import Storage
 from storyseg.stories import Story
@@ -53,7 +52,6 @@ def segment(
     """
     if (source is None) == (text is None):
         raise UsageError("pass either a source or text=...")
-    start_numba()
     stated, reading = _split(options | {"method": method, "language": language, "story_length": story_length}, False)
     fitted = None if model is None else _adjusted(model if isinstance(model, Model) else load_model(model), stated)
     rejections = Rejections(rejected)
@@ -91,7 +89,6 @@ def fit(
     **options: Any,
 ) -> Model:
     """A model of these programs, learned from their `story_starts` or a labels file where there are any."""
-    start_numba()
     stated, reading = _split(options | {"method": method, "language": language}, True)
     rejections = Rejections(rejected)
     model = _fitted(_labelled(source, labels, reading, rejections), Settings(**stated), rejections)

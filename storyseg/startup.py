@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 
 
@@ -30,7 +29,6 @@ def refusing(refuser: Refuser) -> Iterator[None]:
         sys.meta_path.remove(refuser)
 
 
-@cache
 def start_numba() -> None:
     """Saves 0.15 s if it comes before the first compiled function.
 

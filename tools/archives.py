@@ -56,7 +56,7 @@ def features_of(documents: list[Document], prior: Prior) -> list[Features]:
     """As a fit without labels would extract them."""
     counts, vocabulary = Counts(), learn_vocabulary(documents, prior)
     for document in documents:
-        counts.add(document, None, get_method("fused"))
+        counts.add(document, None, get_method("chains"))
     chains = fit_chains(counts.endpoints_of(ALL, False), Settings().distribution)
     return [training_features(document, vocabulary, chains, counts.background) for document in documents]
 

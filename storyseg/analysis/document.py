@@ -4,7 +4,7 @@ One convention holds everywhere: gap `i` lies just before sentence `i`, an array
 sentence, and a boundary is the index of the sentence that opens a story. Gap 0 is never a boundary.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 import numpy as np
@@ -162,21 +162,14 @@ _DECODER = msgspec.msgpack.Decoder(tuple[bytes, str, list[Stretch], bytes, bytes
 _PROGRAM_DECODER = msgspec.json.Decoder(Program)
 
 
+@lru_cache(maxsize=1)  # one that is sampled is mostly handed on next
 def pack(document: Document) -> bytes:
     """A document as bytes, from which `unpack` restores it without tokenising again."""
     # JSON, unlike MessagePack, carries any number that a program's metadata came with.
     program = msgspec.json.encode(document.program)
     offsets, terms = document.offsets.astype(np.int64), np.array(document.terms, np.int32)
-    return msgspec.msgpack.encode(
-        (
-            program,
-            document.language,
-            document.transcript.stretches,
-            offsets.tobytes(),
-            terms.tobytes(),
-            document.roles.tobytes(),
-        )
-    )
+    arrays = (array.data for array in (offsets, terms, np.ascontiguousarray(document.roles)))
+    return msgspec.msgpack.encode((program, document.language, document.transcript.stretches, *arrays))
 
 
 def unpack(data: bytes) -> Document:

@@ -9,7 +9,7 @@ from storyseg.analysis.document import Document
 from storyseg.analysis.peaks import moving_average, ranked_peaks
 from storyseg.arrays import Flags, Floats, Ints, compiled
 from storyseg.chains.distributions import Fitted, density, fit_distribution
-from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts
+from storyseg.chains.endpoints import BIN_CENTRES, DISTANCES, SIDES, EndpointCounts, observe
 from storyseg.chains.links import find_links
 from storyseg.settings import DISTRIBUTIONS
 
@@ -68,6 +68,11 @@ def guess_boundaries(document: Document) -> Ints:
     scores = normalised_score(document, BUILT_IN)
     peaks = ranked_peaks(scores)
     return np.sort(peaks[scores[peaks] > CONFIDENT_DEVIATIONS * scores.std()])
+
+
+def observe_endpoints(document: Document, labels: Ints | None) -> tuple[Ints, Ints, Ints]:
+    """What a program adds to `EndpointCounts`."""
+    return observe(document, guess_boundaries(document) if labels is None else labels)
 
 
 @lru_cache(maxsize=64)

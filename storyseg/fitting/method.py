@@ -26,7 +26,7 @@ class Training:
     language: str
     documents: Documents  # a sample; where `labelled`, those with labels come first
     labelled: int  # how many of them have labels
-    endpoints: EndpointCounts  # over the whole group
+    endpoints: EndpointCounts  # over the whole group, if the method `uses_endpoints`
     background: Background  # over the whole show, in this language
     tables: dict[str, Ints]  # what `Method.count` counted over the whole show, in this language
 

@@ -47,17 +47,18 @@ class Documents(Sequence[Document]):
 
 
 def entry_of(document: Document, use_labels: bool) -> Entry:
-    program = msgspec.structs.replace(document.program, metadata=None, source="", line=None)
-    if not use_labels:
-        program.story_starts = program.story_offsets = program.non_story_starts = None
-    bare = Document(document.transcript, document.offsets, document.terms, document.roles)
-    bare.program = program
+    program = document.program
+    if program.metadata is not None or (program.story_starts is not None and not use_labels):
+        document = Document(document.transcript, document.offsets, document.terms, document.roles)
+        document.program = program = msgspec.structs.replace(program, metadata=None)
+        if not use_labels:
+            program.story_starts = program.story_offsets = program.non_story_starts = None
     return Entry(
         unlabelled=program.story_starts is None,
         rank=hashlib.blake2b(program.program_id.encode(), digest_size=12).digest(),
         duration=document.duration,
         slots=math.ceil(max(document.size / SLOT_SENTENCES, len(document.transcript.text) / SLOT_CHARACTERS)),
-        data=pack(bare),
+        data=pack(document),
     )
 
 

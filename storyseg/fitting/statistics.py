@@ -7,8 +7,8 @@ from typing import Any
 
 from storyseg.analysis.document import Document
 from storyseg.arrays import Ints
-from storyseg.chains.endpoints import EndpointCounts, observe
-from storyseg.chains.score import guess_boundaries
+from storyseg.chains.endpoints import EndpointCounts
+from storyseg.chains.score import observe_endpoints
 from storyseg.fitting.background import Background
 from storyseg.fitting.groups import ALL, LENGTHS, length_of
 from storyseg.fitting.method import Method, get_method
@@ -33,7 +33,7 @@ class Counts:
         if method.count:
             method.count(document, self.tables)
         if method.uses_endpoints:
-            observed = observe(document, guess_boundaries(document) if labels is None else labels)
+            observed = observe_endpoints(document, labels)
             self.endpoints[length_of(document.duration), labels is not None].add(observed)
 
     def merge(self, other: Counts) -> None:

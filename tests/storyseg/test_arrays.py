@@ -18,7 +18,8 @@ CALL = "from storyseg.scaling import scaled; print(scaled(2), len(scaled.stats.c
 def test_machine_code_is_kept_until_a_constant_in_another_module_changes(tmp_path):
     """As after an upgrade that leaves the function's own file as it was."""
     (package := tmp_path / "storyseg").mkdir()
-    shutil.copy(ROOT / "storyseg" / "arrays.py", package)
+    for name in ("arrays.py", "startup.py"):
+        shutil.copy(ROOT / "storyseg" / name, package)
     (package / "__init__.py").touch()
     (package / "scaling.py").write_text(SCALING)
     (package / "middle.py").write_text("from storyseg import factors, middle\nFACTOR = factors.FACTOR")

@@ -10,9 +10,7 @@ from storyseg.startup import Refuser, refusing
 
 USERS_OWN_NUMBA = """
 import sys
-from storyseg.startup import start_numba
-
-start_numba()
+import storyseg.arrays
 import numba, numpy as np
 
 assert numba.njit(lambda: 1)() == 1 and "scipy.linalg" not in sys.modules

@@ -97,10 +97,10 @@ def extract_features(
 
 
 def training_features(document: Document, vocabulary: Vocabulary, chains: ChainFit, background: Background) -> Features:
-    """Features to be kept for learning: with the labels, if there are any, and in half the memory."""
+    """Features to be kept for learning: with the labels, if there are any."""
     program = finish(extract_features(document, vocabulary, chains, background))
-    program.evidence = program.evidence.astype(np.float16)
     if document.labels is not None:
+        program.evidence = program.evidence.astype(np.float16)  # three times as many of these are kept
         program.targets = np.zeros((document.size, 2), np.float32)
         program.targets[document.labels, BOUNDARY] = 1
         program.targets[:, NON_STORY] = np.nan if document.non_story_labels is None else document.non_story_labels

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from storyseg.analysis.document import Document
-from storyseg.chains.score import BUILT_IN, ChainFit, fit_chains
+from storyseg.chains.endpoints import EndpointCounts
+from storyseg.chains.score import BUILT_IN, ChainFit, fit_chains, observe_endpoints
 from storyseg.fitting.background import Background
 from storyseg.fitting.method import Method, Parameters, Segmentation, Training
 from storyseg.methods.fused.decision import decide, expected_lengths
@@ -32,17 +33,20 @@ def fit(training: Training) -> Parameters:
     documents = max(training.documents[: training.labelled], training.documents.within(UNLABELLED_SLOTS), key=len)
     # On the guessed boundaries of one program, fitting the distributions takes half of the time and gains nothing.
     alone = len(documents) == 1 and not training.labelled and training.settings.distribution == BUILT_IN["distribution"]
-    chains = BUILT_IN if alone else fit_chains(training.endpoints, training.settings.distribution)
-    others: dict[str, list[Document]] = defaultdict(list)
+    endpoints, others = EndpointCounts(), defaultdict[str, list[Document]](list)
 
-    def own_stretches(keep_others: bool = False) -> Iterator[Document]:
-        for part in (part for document in documents for part in document.parts()):
-            if part.language == training.language:
-                yield part
-            elif keep_others:
-                others[part.language].append(part)
+    def own_stretches(first_time: bool = False) -> Iterator[Document]:
+        for document in documents:  # each is unpacked anew, so the first time round does three jobs
+            if first_time and not alone and (document.labels is not None or not training.labelled):
+                endpoints.add(observe_endpoints(document, document.labels))
+            for part in document.parts():
+                if part.language == training.language:
+                    yield part
+                elif first_time:
+                    others[part.language].append(part)
 
-    vocabulary = learn_vocabulary(own_stretches(keep_others=True), prior_for(training.language))
+    vocabulary = learn_vocabulary(own_stretches(first_time=True), prior_for(training.language))
+    chains = fit_chains(endpoints, training.settings.distribution)
     parameters = learn_show(own_stretches, vocabulary, chains, training.language, training)
     parameters["other_languages"] = {
         code: learn_show(parts.__iter__, learn_vocabulary(parts, prior_for(code)), chains, code, training)
@@ -123,4 +127,4 @@ def upgrade(parameters: Parameters, language: str) -> Parameters:
     }
 
 
-METHOD = Method(fit, segment, uses_endpoints=True, upgrade=upgrade)
+METHOD = Method(fit, segment, upgrade=upgrade)

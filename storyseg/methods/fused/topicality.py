@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storyseg.arrays import Floats, Ints, owners
+from storyseg.arrays import Floats, Ints, compiled
 from storyseg.methods.fused.grams import Grams
 
 BUCKETS = 1 << 18
@@ -46,13 +46,8 @@ class WordUse:
         self.counts, self.carried = np.zeros((2, BUCKETS), np.int32)
 
     def add(self, grams: Grams) -> Ints:
-        """Returns the program's distinct pairs of passage and bucket, each as one number."""
-        sentence_passages = np.unique(grams.clock[:-1] // PASSAGE_SECONDS, return_inverse=True)[1]
-        keys = (self.passages + sentence_passages)[owners(grams.bounds)] * BUCKETS
-        pairs = distinct(keys + (grams.words & BUCKETS - 1))
-        np.add.at(self.counts, pairs & BUCKETS - 1, np.int32(1))
-        np.add.at(self.carried, _in_both(pairs, pairs + BUCKETS) & BUCKETS - 1, np.int32(1))
-        self.passages += int(sentence_passages[-1]) + 1
+        """Returns the program's distinct pairs of passage and bucket, each as one number, passage by passage."""
+        pairs, self.passages = _count(grams.words, grams.bounds, grams.clock, self.passages, self.counts, self.carried)
         return pairs
 
     def topicality(self, prior: Prior) -> Ints:
@@ -90,11 +85,24 @@ def _chance_again(
     return (carried + uses * (lifts + (1 - lifts) * share)) / (counts + uses)
 
 
-def _in_both(first: Ints, second: Ints) -> Ints:
-    merged = np.sort(np.concatenate((first, second)))
-    return merged[1:][merged[1:] == merged[:-1]]
-
-
-def distinct(values: Ints) -> Ints:
-    values = np.sort(values)
-    return values[np.diff(values, prepend=-1) > 0]
+@compiled
+def _count(words: Ints, bounds: Ints, clock: Floats, passage: int, counts: Ints, carried: Ints) -> tuple[Ints, int]:
+    """Returns the pairs, and the number of passages so far."""
+    pairs, size, previous, first = np.empty(len(words) + 1, np.int64), 0, 0, 0
+    flags = np.zeros(BUCKETS, np.uint8)  # 1 where this passage uses a bucket, and 2 where the one before did
+    for sentence in range(1, len(bounds)):
+        for word in words[bounds[sentence - 1] : bounds[sentence]]:
+            bucket = word & BUCKETS - 1
+            pairs[size], size = passage * BUCKETS + bucket, size + (~flags[bucket] & 1)
+            flags[bucket] |= 1
+        if sentence + 1 < len(bounds) and clock[sentence] // PASSAGE_SECONDS == clock[sentence - 1] // PASSAGE_SECONDS:
+            continue
+        for pair in pairs[first:size]:
+            counts[pair & BUCKETS - 1] += 1
+            carried[pair & BUCKETS - 1] += flags[pair & BUCKETS - 1] >> 1
+        for pair in pairs[previous:first]:
+            flags[pair & BUCKETS - 1] = 0
+        for pair in pairs[first:size]:
+            flags[pair & BUCKETS - 1] = 2
+        previous, first, passage = first, size, passage + 1
+    return pairs[:size].copy(), passage

@@ -9,7 +9,7 @@ import numpy as np
 from storyseg.analysis.document import Document
 from storyseg.arrays import Floats, Ints, subroutine
 from storyseg.methods.fused.grams import find_grams
-from storyseg.methods.fused.topicality import BUCKETS, Prior, WordUse, distinct
+from storyseg.methods.fused.topicality import BUCKETS, Prior, WordUse
 
 UNSEEN_PASSAGES = 20  # assumed to lack each word, or one story alone would make its own words look common
 DIMENSIONS = 48
@@ -39,11 +39,16 @@ def learn_vocabulary(documents: Iterable[Document], prior: Prior) -> Vocabulary:
         days[day].append(grams.shingles[grams.shingles & SHINGLE_STRIDE - 1 == 0])
 
     vocabulary: Vocabulary = {"passages": use.passages, "topicality": use.topicality(prior)}
-    vocabulary["repeated"] = _repeated([distinct(np.concatenate(shingles)) for shingles in days.values()])
+    vocabulary["repeated"] = _repeated([_distinct(np.concatenate(shingles)) for shingles in days.values()])
     if use.passages >= MIN_VECTOR_PASSAGES:
         rarity = -np.log((use.counts + 1) / (use.passages + UNSEEN_PASSAGES))
         vocabulary |= _word_vectors(np.concatenate(rows), use.counts, rarity)
     return vocabulary
+
+
+def _distinct(values: Ints) -> Ints:
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) > 0]
 
 
 def _repeated(days: list[Ints]) -> Ints:
