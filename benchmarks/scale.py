@@ -1,4 +1,4 @@
-"""How the command scales with workers, archive size, recording length and the number of files.
+"""How the commands scale with workers, archive size, recording length and the number of files.
 
 python benchmarks/scale.py [CASE...] [--programs N] [--files N]
 """
@@ -7,11 +7,12 @@ import argparse
 import itertools
 import shutil
 import statistics
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from archives import Cost, Record, fitted_model, programs, storyseg, write_shards
+from archives import Cost, Record, fitted_model, programs, run, storyseg, write_shards
 
 CHARACTERS_A_SECOND = 5
 
@@ -49,14 +50,42 @@ def archive(bench: Bench) -> None:
     counts = (bench.programs, 10 * bench.programs)
     archives = [bench.archive(f"archive-{count}", count, [320]) for count in counts]
     fit = ("--method", bench.method, "--output", bench.folder / "fitted.json")
-    for name, run in (
+    for name, timed in (
         ("segment with a model", bench.segment),
         ("segment without one", lambda source: bench.segment(source, fit=True)),
         ("fit", lambda source: storyseg("fit", source, *fit)),
     ):
-        small, large = map(run, archives)
+        small, large = map(timed, archives)
         print(f"{name}: ten times the archive takes {large.seconds / small.seconds:.1f} times as long (at most 11)")
         print(f"  {counts[0]:,} programs: {small}\n  {counts[1]:,} programs: {large}")
+
+
+def commands(bench: Bench) -> None:
+    """The other commands and the transforms, on a small archive and on a large one."""
+    for count in (10, bench.programs):
+        source, out = bench.archive(f"commands-{count}", count, [320]), bench.folder / f"commands-{count}-out"
+        for name, *arguments in (
+            ("segment", source, "--model", bench.model, "--output", out),
+            ("topics", out),
+            ("evaluate", source, "--results", out),
+            ("report", out, "--output", f"{out}-site"),
+            ("export", out, "--format", "jsonl", "--output", f"{out}-export"),
+        ):
+            print(f"{count:,} programs, {name}: {storyseg(name, *arguments)}")
+        cost = run(sys.executable, Path(__file__).with_name("own_pipeline.py"), source, bench.model, f"{out}-own")
+        print(f"{count:,} programs, the transforms: {cost}")
+
+
+def dask(bench: Bench) -> None:
+    """CPU and memory are the launcher's alone."""
+    from distributed import LocalCluster
+
+    archive = bench.archive("dask", bench.programs, [320])
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        options = ("--runner", "dask", "--dask_client_address", cluster.scheduler_address)
+        for state in ("new", "warm"):
+            print(f"{bench.programs:,} programs on two {state} Dask workers: {bench.segment(archive, *options)}")
+    print(f"  on two local workers: {bench.segment(archive, '--workers', 2)}")
 
 
 def day(bench: Bench) -> None:
@@ -104,7 +133,7 @@ def _srt(utterances: list[Record]) -> str:
     return "\n".join(captions)
 
 
-CASES = {case.__name__: case for case in (one_file, day, small_files, workers, archive)}
+CASES = {case.__name__: case for case in (one_file, day, small_files, workers, commands, dask, archive)}
 
 
 def main() -> None:

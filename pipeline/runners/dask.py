@@ -73,6 +73,8 @@ def keep_queue_moving(client: Any) -> None:
     from distributed import SchedulerPlugin
 
     class Requeue(SchedulerPlugin):
+        idempotent = True
+
         def remove_worker(self, scheduler: Any, worker: str, *, stimulus_id: str, **_: Any) -> None:
             scheduler.stimulus_queue_slots_maybe_opened(stimulus_id=stimulus_id)
 
