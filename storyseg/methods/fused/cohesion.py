@@ -1,7 +1,8 @@
 """Lexical cohesion across each gap, in time and memory linear in the length of the program.
 
-A band holds a value for each sentence `b` and each `d` below its width: first for the pair of sentences `b - d`
-and `b`, and once summed for all pairs from the one to the other.
+A band holds a value for each `d` below its width and each sentence `b`: first for the pair of sentences `b - d`
+and `b`, and once summed for all pairs from the one to the other. It has a row for each `d`, so that a loop can take
+many sentences at once.
 """
 
 import numpy as np
@@ -19,6 +20,7 @@ LINK_SECONDS = np.array([3.0, 15.0, 45.0, 150.0, np.inf])
 MIN_WEIGHT = 0.5
 MAX_REPEATS = 6  # earlier uses of a word that are paired with each use
 _SLOTS = 1 << 15
+_AXES = 8  # of the vectors, that are multiplied in one pass
 
 
 @subroutine
@@ -34,18 +36,18 @@ def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products
     `products` gains tf-idf dot products. `links` gains the weight of each link to the nearest use, by its length:
     at the sentence where it ends, at the one where it starts, and at the gaps that it crosses.
     """
+    (width, size), reaches = products.shape, len(LINK_SECONDS)
     # Whether a word counts, and whether it came before, cannot be foreseen. So both lists are made without branches.
     kept, sentences, count = np.empty(len(ids) + 2, np.uint32), np.empty(len(ids) + 2, np.int32), np.uint32(1)
-    totals = np.empty(len(products), np.float32)
-    for sentence in range(len(products)):
+    totals = np.empty(size, np.float32)
+    for sentence in range(size):
         total = square = np.float32(0)
         for word in range(np.uint32(bounds[sentence]), np.uint32(bounds[sentence + 1])):
             counts = weights[word] >= MIN_WEIGHT
             weight = weights[word] * np.float32(counts)
             kept[count], sentences[count], count = word, sentence, np.uint32(count + counts)
             total, square = total + weight, square + weight * weight
-        totals[sentence], products[sentence, 0] = total, square
-    width, reaches = products.shape[1], len(LINK_SECONDS)
+        totals[sentence], products[0, sentence] = total, square
     kept[0], sentences[0] = 0, -width  # stands for no earlier use
     latest, previous = np.zeros(_SLOTS, np.uint32), np.zeros(count, np.uint32)
     repeated, repeats = np.empty(count, np.uint32), np.uint32(0)
@@ -65,10 +67,10 @@ def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products
             distance = sentences[use] - sentences[earlier]
             if distance >= width:
                 break
-            products[sentence, np.uint32(distance)] += weight * weight * np.float32(1 / repeat)
+            products[np.uint32(distance), sentence] += weight * weight * np.float32(1 / repeat)
             earlier = previous[earlier]
     crossing = np.zeros(reaches, np.float32)
-    for sentence in range(len(products)):
+    for sentence in range(size):
         scale = np.float32(1 / (totals[sentence] + 5))
         for reach in range(reaches):
             ending, starting = links[sentence, reach], links[sentence, reaches + reach]
@@ -80,13 +82,19 @@ def pair_words(ids: Ints, weights: Floats, bounds: Ints, clock: Floats, products
 
 @subroutine
 def pair_vectors(vectors: Floats, products: Floats) -> None:
-    for sentence in range(len(products)):
-        own = vectors[sentence]
-        for distance in range(min(sentence + 1, products.shape[1])):
-            other, total = vectors[sentence - distance], np.float32(0)
-            for dimension in range(len(own)):
-                total += own[dimension] * other[dimension]
-            products[sentence, distance] = 2 * total if distance else total
+    """`products` gains dot products. The vectors' length is a multiple of `_AXES`."""
+    size, axes = len(vectors), np.empty((_AXES, len(vectors)), np.float32)
+    for first in range(0, vectors.shape[1], _AXES):
+        for sentence in range(size):
+            for axis in range(_AXES):
+                axes[axis, sentence] = vectors[sentence, np.uint64(first + axis)]
+        for distance in range(len(products)):
+            row, both_ways = products[distance, distance:], np.float32(2 if distance else 1)
+            for earlier in range(len(row)):
+                total = np.float32(0)
+                for axis in range(_AXES):
+                    total += axes[axis, earlier] * axes[axis, np.uint64(earlier + distance)]
+                row[earlier] += both_ways * total
 
 
 @subroutine
@@ -114,19 +122,20 @@ def find_windows(clock: Floats, width: int) -> Ints:
 @subroutine
 def window_cosines(blocks: Floats, windows: Ints) -> Floats:
     """The cosine between each pair of windows. `blocks` comes as a band of products, and is summed in place."""
-    for sentence in range(1, len(blocks)):
-        total = blocks[sentence, 0]
-        for distance in range(1, min(sentence + 1, blocks.shape[1])):
-            total += blocks[sentence, distance]
-            blocks[sentence, distance] = total + blocks[sentence - 1, np.uint32(distance - 1)]
-    shape = len(blocks), len(WINDOWS)
-    cosines, squares = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    for gap in range(1, len(blocks)):
-        for window in range(len(WINDOWS)):
-            back, ahead = windows[0, _BACK[window], gap], windows[1, _AHEAD[window], gap]
+    size, totals = blocks.shape[1], blocks[0].copy()
+    for distance in range(1, len(blocks)):
+        row, nearer, own = blocks[distance, distance:], blocks[distance - 1, distance - 1 :], totals[distance:]
+        for at in range(len(row)):
+            own[at] += row[at]
+            row[at] = own[at] + nearer[at]
+    cosines, squares = np.zeros((size, len(WINDOWS)), np.float32), np.zeros((size, len(WINDOWS)), np.float32)
+    for window in range(len(WINDOWS)):
+        backs, aheads = windows[0, _BACK[window]], windows[1, _AHEAD[window]]
+        for gap in range(1, size):
+            back, ahead = backs[gap], aheads[gap]
             end = np.uint32(gap + ahead - 1)
-            before, after = blocks[gap - 1, np.uint32(back - 1)], blocks[end, np.uint32(ahead - 1)]
-            cosines[gap, window] = blocks[end, np.uint32(back + ahead - 1)] - before - after
+            before, after = blocks[np.uint32(back - 1), np.uint32(gap - 1)], blocks[np.uint32(ahead - 1), end]
+            cosines[gap, window] = blocks[np.uint32(back + ahead - 1), end] - before - after
             squares[gap, window] = before * after
     across, products = cosines.ravel(), squares.ravel()
     for at in range(len(across)):

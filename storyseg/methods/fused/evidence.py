@@ -90,7 +90,7 @@ def _compare_words(nouns: Weighted, words: Weighted, clock: Floats, evidence: Fl
     width = cohesion.band_width(clock)
     windows = cohesion.find_windows(clock, width)
     for (ids, weights, bounds), first in ((nouns, _NOUNS), (words, _WORDS)):
-        products = np.zeros((len(evidence), width), np.float32)
+        products = np.zeros((width, len(evidence)), np.float32)
         cohesion.pair_words(ids, weights, bounds, clock, products, evidence[:, first + _WINDOWS :])
         cosines = cohesion.window_cosines(products, windows)
         roots = cosines.ravel()
@@ -104,7 +104,7 @@ def _compare_words(nouns: Weighted, words: Weighted, clock: Floats, evidence: Fl
 def _compare_vectors(
     words: Weighted, rows: Ints, vectors: Ints, clock: Floats, windows: Ints, evidence: Floats
 ) -> None:
-    products = np.zeros((len(evidence), cohesion.band_width(clock)), np.float32)
+    products = np.zeros((cohesion.band_width(clock), len(evidence)), np.float32)
     cohesion.pair_vectors(sum_vectors(words[0], words[2], rows, vectors), products)
     _place(cohesion.window_cosines(products, windows), evidence, _VECTORS)
 

@@ -11,7 +11,7 @@ def test_window_cosines_are_those_of_the_summed_vectors(size, seconds):
     vectors = (100 * generator.normal(0.3, 1, (size, 16))).astype(np.float32)
     clock = np.cumsum([0, *generator.exponential(seconds, size)])
     width = cohesion.band_width(clock)
-    products = np.zeros((size, width), np.float32)
+    products = np.zeros((width, size), np.float32)
     cohesion.pair_vectors(vectors, products)
     cosines = cohesion.window_cosines(products, cohesion.find_windows(clock, width))
 
