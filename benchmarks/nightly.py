@@ -39,10 +39,14 @@ def resumed(folder: Path, model: Path, count: int) -> None:
     whole = storyseg(*call, folder / "whole")
     with subprocess.Popen([COMMAND, *call, folder / "killed"], stderr=subprocess.DEVNULL) as process:
         time.sleep(KILLED_AT * whole.seconds)
+        ended = process.poll() is not None
         process.kill()
     rest = storyseg(*call, folder / "killed")
     print(f"{count:,} programs: {whole}\n  after a kill at {KILLED_AT:.0%} of that time: {rest}")
-    print(f"  which is {rest.cpu_seconds / whole.cpu_seconds:.0%} of its CPU time (at most 25%)")
+    if ended:
+        print("  but the run had ended before the kill, so this says nothing: measure again")
+    else:
+        print(f"  which is {rest.cpu_seconds / whole.cpu_seconds:.0%} of its CPU time (at most 25%)")
 
 
 def main() -> None:
