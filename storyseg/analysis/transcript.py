@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from storyseg.analysis.repetition import in_loops
-from storyseg.arrays import Flags, Floats, Ints, compiled, compiled_exactly
+from storyseg.arrays import Flags, Floats, Ints, compiled_exactly
 from storyseg.errors import UnusableInputError
 from storyseg.languages import Language, get_language
 from storyseg.languages.detection import Stretch, find_stretches
@@ -89,7 +89,8 @@ class Transcript:
 
     def locate(self, offsets: Ints) -> tuple[Ints, Ints]:
         """The utterance at each offset, and the offset within it."""
-        return _locate(self.utterance_offsets, offsets)
+        utterances = np.searchsorted(self.utterance_offsets[:-1], offsets, "right") - 1
+        return utterances, offsets - self.utterance_offsets[utterances]
 
     def nominal_time(self, offsets: Ints) -> Floats:
         return self.unit_clock.take(self.units_before.take(offsets))
@@ -97,7 +98,8 @@ class Transcript:
     def stated_time(self, offsets: Ints, ahead: int = 0) -> Floats:
         """The input's time `ahead` characters past each offset, spread evenly over the utterance there."""
         utterances, within = self.locate(offsets)
-        return _interpolate(utterances, within + ahead, self._lengths, self.utterance_starts, self.utterance_ends)
+        share = np.minimum(1, (within + ahead) / np.maximum(1, self._lengths[utterances]))
+        return (1 - share) * self.utterance_starts[utterances] + share * self.utterance_ends[utterances]
 
     def clock_time(self, offsets: Ints) -> Floats:
         """Seconds since the first utterance, never running backwards: the axis on which distances are measured."""
@@ -152,25 +154,3 @@ def _index_units(offsets: Ints, seconds: Floats, characters: int) -> tuple[Ints,
     for offset in range(len(units_before)):
         units_before[offset] = count = count + units_before[offset]
     return units_before, clock
-
-
-@compiled
-def _locate(starts: Ints, offsets: Ints) -> tuple[Ints, Ints]:
-    """Quickest where the offsets ascend."""
-    utterances, within, own = np.empty(len(offsets), np.int64), np.empty(len(offsets), np.int64), 0
-    for each, offset in enumerate(offsets):
-        while own and starts[own] > offset:
-            own -= 1
-        while own + 2 < len(starts) and starts[own + 1] <= offset:
-            own += 1
-        utterances[each], within[each] = own, offset - starts[own]
-    return utterances, within
-
-
-@compiled_exactly
-def _interpolate(utterances: Ints, within: Ints, lengths: Ints, starts: Floats, ends: Floats) -> Floats:
-    times = np.empty(len(utterances))
-    for each, own in enumerate(utterances):
-        share = min(1.0, within[each] / max(1, lengths[own]))
-        times[each] = (1 - share) * starts[own] + share * ends[own]
-    return times

@@ -11,7 +11,6 @@ from storyseg.feed.terms import KeyTerms, choose_terms
 from storyseg.feed.titles import choose_titles, list_spans
 from storyseg.feed.words import Words, find_words
 from storyseg.fitting.background import Background
-from storyseg.languages import get_language
 from storyseg.passes import Passes
 
 _NETWORKS = {"en": ENGLISH, "zh": MANDARIN, "yue": MANDARIN, "wuu": MANDARIN}
@@ -45,7 +44,7 @@ def story_words(document: Document, edges: Ints, background: Background, usage: 
 def _by_story(document: Document, words: Words, edges: Ints, background: Background, usage: Ints) -> StoryWords:
     transcript, offsets = document.transcript, document.offsets[edges]
     if len(transcript.stretches) == 1:
-        languages = [get_language(transcript.stretches[0].language)] * (len(edges) - 1)
+        languages = [transcript.language_at(0)] * (len(edges) - 1)
     else:
         languages = list(map(transcript.language_at, (offsets[:-1] + offsets[1:]) // 2))
     stories = _first_words(words.starts, words.ends, offsets)

@@ -132,12 +132,12 @@ def _program_columns(results: Sequence[SegmentedProgram]) -> dict[str, Any]:
         "sentence_offsets": [document.offsets[:-1] for document in documents],
         "utterance_starts": [each.utterance_starts if each.timed else untimed for each in transcripts],
         "utterance_ends": [each.utterance_ends if each.timed else untimed for each in transcripts],
-        "scores": [result.scores for result in results],
+        "scores": [result.scores.round(3) for result in results],
     }
     return {
         **_attributes(programs, ("program_id",)),
         **_descriptions(programs),
-        **{name: _list_array(name, rows) for name, rows in arrays.items()},
+        **{name: _list_array(rows, SCHEMAS["programs"].field(name).type.value_type) for name, rows in arrays.items()},
         "language": [document.language for document in documents],
         **_attributes(results, ("model_id", "show")),
         "duration_s": [document.duration for document in documents],
@@ -174,8 +174,6 @@ def _bounds(rows: Sequence[Any]) -> pa.Array:
     return pa.array(np.cumsum([0, *map(len, rows)]), _INDEX)
 
 
-def _list_array(name: str, rows: Sequence[Any]) -> pa.Array:
-    values = np.concatenate([np.empty(0), *rows])
-    values = values.round(3) if name == "scores" else values
-    kind = SCHEMAS["programs"].field(name).type.value_type
-    return pa.ListArray.from_arrays(_bounds(rows), values.astype(kind.to_pandas_dtype()))
+def _list_array(rows: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    values = np.concatenate([np.empty(0), *rows]).astype(kind.to_pandas_dtype())
+    return pa.ListArray.from_arrays(_bounds(rows), values)
